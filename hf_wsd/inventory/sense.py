@@ -1,0 +1,37 @@
+"""One meaning of one lemma."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """One meaning of one lemma. Only `key`, `lemma` and `definition` are required.
+
+    Attributes:
+        key: The id that results and gold labels use, such as `bank%1:17:01::`.
+        lemma: Lower case, with `_` between words.
+        pos: NOUN, VERB, ADJ or ADV. None stands for any.
+        synset: nltk's name for the synset, such as `bank.n.01`.
+        offset: The synset's offset in WordNet's data file.
+        synonyms: All the words of the synset as they are written, this lemma among them.
+        hypernyms: The first word of each direct hypernym.
+        count: How often the sense was tagged in WordNet's semantic concordances.
+        lexicographer_file: The number of WordNet's semantic field, such as 17 for `noun.object`.
+    """
+
+    key: str
+    lemma: str
+    definition: str
+    pos: str | None = None
+    synset: str | None = None
+    offset: int | None = None
+    examples: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    hypernyms: tuple[str, ...] = ()
+    count: int | None = None
+    lexicographer_file: int | None = None
+
+
+def normalize_lemma(lemma: str) -> str:
+    """Spell a lemma as inventories do: `Fire engine` becomes `fire_engine`."""
+    return "_".join(lemma.lower().split())

@@ -1,0 +1,175 @@
+"""A set of senses, looked up by lemma or key, and its file format."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..errors import WSDError
+from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
+from .morphology import Exceptions, base_forms
+from .pos import PARTS_OF_SPEECH, normalize_pos
+from .sense import Sense, normalize_lemma
+
+WORDNET_FILE = Path(__file__).with_name("wordnet-3.0.parquet")
+
+_WORDS = pa.list_(pa.string())
+_SENSE_FIELDS = {
+    "key": pa.string(),
+    "lemma": pa.string(),
+    "definition": pa.string(),
+    "pos": pa.string(),
+    "synset": pa.string(),
+    "offset": pa.int32(),
+    "examples": _WORDS,
+    "synonyms": _WORDS,
+    "hypernyms": _WORDS,
+    "count": pa.int32(),
+    "lexicographer_file": pa.int32(),
+}
+_METADATA_KEY = b"hf_wsd"
+
+
+class SenseInventory:
+    """The senses that a model chooses from. It does not change once it is built.
+
+    >>> wordnet = SenseInventory.wordnet()
+    >>> wordnet.senses("bank", "NOUN")[0].key
+    'bank%1:17:01::'
+    >>> wordnet["bank%1:17:01::"].synset
+    'bank.n.01'
+    >>> wordnet.lemmatize("geese", "NOUN")
+    ['goose']
+    """
+
+    def __init__(self, table: pa.Table) -> None:
+        """Wrap a table in the saved format. To make one, use `wordnet`, `from_senses` or `load`."""
+        metadata = json.loads(table.schema.metadata[_METADATA_KEY])
+        check_format_version(metadata["format_version"], f"The inventory {metadata.get('name')!r}")
+        self.name: str = metadata["name"]
+        self.notice: str = metadata["notice"]
+        self.exceptions: Exceptions = metadata["exceptions"]
+        self._table = table
+        self._built: dict[str, tuple[Sense, ...]] = {}
+
+    @staticmethod
+    @cache
+    def wordnet() -> "SenseInventory":
+        """Return all of WordNet 3.0, from the copy inside the package."""
+        return SenseInventory.load(WORDNET_FILE)
+
+    @classmethod
+    def from_senses(
+        cls,
+        senses: Iterable[Sense],
+        name: str = "custom",
+        exceptions: Exceptions | None = None,
+        notice: str = "",
+    ) -> "SenseInventory":
+        """Build an inventory. Each lemma's senses keep their order, so give the commonest first.
+
+        Args:
+            exceptions: Irregular forms, as part of speech -> inflected form -> base forms.
+            notice: A licence notice that travels with every saved copy.
+        """
+        rows: dict[str, dict[str, Any]] = {}
+        ranks: dict[str, int] = {}
+        for sense in senses:
+            if sense.key in rows:
+                raise WSDError(f"The sense {sense.key!r} is in the inventory twice.")
+            lemma = normalize_lemma(sense.lemma)
+            ranks[lemma] = ranks.get(lemma, 0) + 1
+            rows[sense.key] = {field: getattr(sense, field) for field in _SENSE_FIELDS} | {
+                "lemma": lemma,
+                "pos": sense.pos and normalize_pos(sense.pos),
+                "rank": ranks[lemma],
+            }
+        metadata = {
+            "format_version": FORMAT_VERSION,
+            "name": name,
+            "notice": notice,
+            "exceptions": exceptions or {},
+        }
+        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, {_METADATA_KEY: json.dumps(metadata)})
+        # Synonyms side by side compress well; `rank` keeps the order of a lemma's senses.
+        table = pa.Table.from_pylist(list(rows.values()), schema)
+        return cls(table.sort_by([("pos", "ascending"), ("offset", "ascending")]))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "SenseInventory":
+        try:
+            return cls(pq.ParquetFile(path).read())
+        except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
+            raise WSDError(f"{path}: cannot read a saved sense inventory here ({error}).") from error
+
+    def save(self, path: StrPath, compression_level: int = 3) -> None:
+        with replacing(path) as temporary:
+            pq.write_table(
+                self._table,
+                temporary,
+                compression="zstd",
+                compression_level=compression_level,
+                use_dictionary=False,
+            )
+
+    def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
+        """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
+        lemma = normalize_lemma(lemma)
+        if lemma not in self._built:
+            if lemma not in self._rows_by_lemma:
+                return ()
+            rows = [self._table.slice(row, 1).to_pylist()[0] for row in self._rows_by_lemma[lemma]]
+            self._built[lemma] = tuple(map(_sense, sorted(rows, key=lambda row: row["rank"])))
+        if pos is None:
+            return self._built[lemma]
+        pos = normalize_pos(pos)
+        return tuple(sense for sense in self._built[lemma] if sense.pos in (pos, None))
+
+    def lemmatize(self, word: str, pos: str | None = None) -> list[str]:
+        """Return the lemmas here that `word` is a form of, itself first."""
+        word = normalize_lemma(word)
+        found = [
+            form
+            for tag in (PARTS_OF_SPEECH if pos is None else (normalize_pos(pos),))
+            for form in (word, *base_forms(word, tag, self.exceptions))
+            if self.senses(form, tag)
+        ]
+        return sorted(dict.fromkeys(found), key=lambda form: form != word)
+
+    def lemmas(self) -> Iterable[str]:
+        return self._rows_by_lemma.keys()
+
+    def __getitem__(self, key: str) -> Sense:
+        return next(sense for sense in self.senses(self._lemma_by_key[key]) if sense.key == key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._lemma_by_key
+
+    def __iter__(self) -> Iterator[Sense]:
+        for batch in self._table.sort_by([("lemma", "ascending"), ("rank", "ascending")]).to_batches(4096):
+            yield from map(_sense, batch.to_pylist())
+
+    def __len__(self) -> int:
+        return self._table.num_rows
+
+    def __repr__(self) -> str:
+        return f"SenseInventory({self.name!r}, {len(self):,} senses)"
+
+    @cached_property
+    def _rows_by_lemma(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, lemma in enumerate(self._table["lemma"].to_pylist()):
+            rows.setdefault(lemma, []).append(row)
+        return rows
+
+    @cached_property
+    def _lemma_by_key(self) -> dict[str, str]:
+        return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
+
+
+def _sense(row: dict[str, Any]) -> Sense:
+    return Sense(*(tuple(row[name]) if kind is _WORDS else row[name] for name, kind in _SENSE_FIELDS.items()))
