@@ -1,0 +1,108 @@
+"""`load_corpus`: any supported corpus as a `datasets.Dataset` of records."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import WSDError
+from ..files import StrPath, read_lines
+from .jsonl import jsonl_records
+from .plain_text import text_records
+from .raganato import default_key_file, read_raganato
+from .records import Record, parse_record
+from .semcor import read_semcor
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+#: Keeps nearly every passage inside one window of the default model.
+PASSAGE_WORDS = 100
+JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+def load_corpus(
+    source: StrPath, *, key_file: StrPath | None = None, max_words: int = PASSAGE_WORDS, names: bool = True
+) -> "Dataset":
+    """Read a corpus into a dataset with the columns `id`, `document`, `text` and `targets`.
+
+    Args:
+        source: `"semcor"`, a Raganato `.data.xml` file, or a JSON Lines file.
+        key_file: The gold keys of an XML file. By default the `.gold.key.txt` beside it, if there is one.
+        max_words: SemCor's and XML files' sentences are joined into passages of up to this many tokens,
+            never across documents. 0 gives one sentence a record. JSON Lines records stay as they are.
+        names: Keep SemCor's names, which it tags as `person`, `group` or `location`, as targets.
+    """
+    # Imported here so that tagging does not wait for it.
+    from datasets import Dataset, Features, List, Value
+
+    suffix = Path(source).suffix.lower()
+    rows: Iterable[dict[str, Any]]
+    if str(source).lower() == "semcor":
+        rows = read_semcor(max_words, names)
+    elif suffix == ".xml":
+        if key_file is None and default_key_file(source).exists():
+            key_file = default_key_file(source)
+        rows = read_raganato(source, key_file, max_words)
+    elif suffix in JSONL_SUFFIXES:
+        rows = (_row(raw, record) for raw, record in jsonl_records(read_lines(source), source))
+    else:
+        raise WSDError(f'{source}: expected "semcor", a Raganato .data.xml file or a .jsonl file.')
+
+    text, integer = Value("string"), Value("int64")
+    candidate = {"sense": text, "definition": text, "examples": List(text)}
+    target = {"id": text, "start": integer, "end": integer, "lemma": text, "pos": text}
+    target |= {"gold": List(text), "candidates": List(candidate)}
+    features = Features({"id": text, "document": text, "text": text, "targets": List(target)})
+    rows = list(rows)
+    if not rows:
+        raise WSDError(f"{source}: there are no records in this file.")
+    dataset = Dataset.from_dict({name: [row.get(name) for row in rows] for name in features}, features)
+    dataset.info.dataset_name = str(source)  # Lets later messages name the file.
+    return dataset
+
+
+def _row(raw: dict[str, Any], record: Record) -> dict[str, Any]:
+    def text(value: Any) -> str | None:
+        return None if value is None else str(value)
+
+    targets = record.targets and [asdict(target) | {"id": text(target.id)} for target in record.targets]
+    return {
+        "id": text(raw.get("id")),
+        "document": text(raw.get("document")),
+        "text": record.text,
+        "targets": targets,
+    }
+
+
+def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[str, Any], Record]]:
+    """Yield the records of a file to tag, each as it was written and as checked.
+
+    The file's suffix says whether it is XML, JSON Lines or text. Standard input, `-`, is JSON Lines if it
+    starts with `{"`.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xml":
+        for index, row in enumerate(read_raganato(path, None, PASSAGE_WORDS)):
+            yield row, parse_record(row, f"{path}, record {index}")
+        return
+    if suffix in (".csv", ".tsv"):
+        raise WSDError(f"{path}: tables are not read. Save the texts one on each line, or as JSON Lines.")
+    lines = read_lines(path)
+    if suffix in JSONL_SUFFIXES or (path == "-" and re.match(r'\s*\{\s*"', "".join(lines))):
+        yield from jsonl_records(lines, path)
+    else:
+        for row in text_records(lines, join_lines):
+            yield row, parse_record(row, f"{path}, line {row['line']}")
+
+
+def hold_out_documents(corpus: "Dataset", documents: Iterable[str]) -> tuple["Dataset", "Dataset"]:
+    """Split a corpus into the rest and the named documents, such as `["brown1/br-a01"]`."""
+    held_out, names = set(documents), list(corpus["document"])
+    if missing := held_out.difference(names):
+        raise WSDError(f"The corpus has no document {min(missing)!r}. Its first is {names[0]!r}.")
+    return (
+        corpus.select([row for row, name in enumerate(names) if name not in held_out]),
+        corpus.select([row for row, name in enumerate(names) if name in held_out]),
+    )
