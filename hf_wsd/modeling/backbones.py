@@ -1,0 +1,70 @@
+"""Building and loading the encoder families that the models stand on."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel
+
+from ..errors import WSDError, loading, suggestion
+
+#: Where each family keeps its list of layers.
+LAYERS = {
+    "bert": "encoder.layer",
+    "roberta": "encoder.layer",
+    "xlm-roberta": "encoder.layer",
+    "mpnet": "encoder.layer",
+    "modernbert": "layers",
+}
+
+
+HUB_OPTIONS = ("revision", "cache_dir", "token", "local_files_only", "force_download")
+
+
+def check_family(config: PreTrainedConfig) -> None:
+    if config.model_type not in LAYERS:
+        raise WSDError(f"A backbone of type {config.model_type!r} is not supported. Use one of: {', '.join(LAYERS)}.")
+
+
+def load_backbone(name: str | Path, settings: dict[str, Any], hub_options: dict[str, Any]) -> PreTrainedModel:
+    """Load pretrained weights in fp32. `settings` overrides fields of the backbone's config."""
+    with loading("backbone", name):
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False, **hub_options)
+        check_family(config)
+        for field, value in settings.items():
+            if not hasattr(config, field):
+                raise WSDError(f"{name} has no setting {field!r}.{suggestion(field, config.to_dict())}")
+            setattr(config, field, value)
+        return _without_pooler(
+            AutoModel.from_pretrained(name, config=config, dtype=torch.float32, use_safetensors=True, **hub_options)
+        )
+
+
+def build_backbone(config: PreTrainedConfig) -> PreTrainedModel:
+    return _without_pooler(AutoModel.from_config(config))
+
+
+def _without_pooler(backbone: Any) -> PreTrainedModel:
+    if hasattr(backbone, "pooler"):
+        backbone.pooler = None  # Parameters that get no gradient break distributed training.
+    return backbone
+
+
+def layers_of(backbone: PreTrainedModel) -> nn.ModuleList:
+    layers = backbone.get_submodule(LAYERS[backbone.config.model_type])
+    assert isinstance(layers, nn.ModuleList)
+    return layers
+
+
+def add_adapters(backbone: PreTrainedModel, first_layer: int, rank: int, alpha: float) -> None:
+    """Put LoRA on every linear map from `first_layer` up."""
+    from peft import LoraConfig, inject_adapter_in_model  # Slow to import, and many models have no adapters.
+
+    targets = [
+        f"{LAYERS[backbone.config.model_type]}.{index}.{name}"
+        for index, layer in enumerate(layers_of(backbone))
+        for name, module in layer.named_modules()
+        if index >= first_layer and isinstance(module, nn.Linear)
+    ]
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets), backbone)

@@ -1,0 +1,87 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from tiny import ADAPTED, new_model, new_processor, save_backbone, shaken
+from transformers import pipeline
+
+import hf_wsd
+from hf_wsd.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def benchmark_data():
+    """The folder of real corpora, which the project may not hold. See docs/development.md."""
+    if not os.environ.get("HF_WSD_TEST_DATA"):
+        pytest.skip("HF_WSD_TEST_DATA does not name a folder of real corpora")
+    import nltk
+
+    folder = Path(os.environ["HF_WSD_TEST_DATA"])
+    nltk.data.path.insert(0, str(folder / "nltk_data"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def wordnet():
+    return hf_wsd.SenseInventory.wordnet()
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    @cache
+    def folder(family):
+        path = tmp_path_factory.mktemp(family)
+        save_backbone(family, path)
+        return str(path)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def backbone(backbones):
+    return backbones("bert")
+
+
+@pytest.fixture(scope="session")
+def processor(backbone):
+    return new_processor(backbone)
+
+
+@pytest.fixture(scope="session")
+def saved_model(backbone, processor, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    shaken(new_model(backbone, **ADAPTED)).save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def wsd(saved_model):
+    """A pipeline with random sense scores, and the real inventory and target finder."""
+    return pipeline("word-sense-disambiguation", model=saved_model)
+
+
+@pytest.fixture(scope="session")
+def default_wsd():
+    return pipeline("word-sense-disambiguation")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `hf-wsd` and return what it printed: results, or the message if `fails`."""
+
+    def run(*words, fails=False):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        out, err = capsys.readouterr()
+        assert code == int(fails), err
+        return err if fails else out
+
+    return run
