@@ -1,0 +1,74 @@
+"""What the target finder knows about a word and about a reading, as strings.
+
+Saved finders hold a vocabulary of these strings, so a change here needs a new format version.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from ..inventory import SenseInventory
+from .lexicon import Reading
+from .words import Word
+
+WORD_FEATURES = 4
+READING_FEATURES = 9
+
+
+def _shape(text: str) -> str:
+    if text[0].isdigit():
+        return "digits"
+    if text.isupper():
+        return "upper" if len(text) > 1 else "initial"
+    return "title" if text[0].isupper() else "lower" if text[0].isalpha() else "mark"
+
+
+def word_features(word: Word) -> list[str]:
+    """The first feature is the word itself."""
+    return [
+        f"word {word.form}",
+        f"end3 {word.form[-3:]}",
+        f"end2 {word.form[-2:]}",
+        f"shape {_shape(word.text)}",
+    ]
+
+
+def reading_features(
+    words: Sequence[Word],
+    readings: Sequence[Reading],
+    inventory: SenseInventory,
+    discounts: Mapping[tuple[str, str], int] | None = None,
+) -> list[list[str]]:
+    """Describe each reading. The first feature is the lemma itself.
+
+    Args:
+        discounts: How much to take off the tag count of each lemma and part of speech. WordNet's counts
+            come from SemCor, so a training document has to be taken out of them.
+    """
+    senses = [inventory.senses(reading.lemma, reading.pos) for reading in readings]
+    levels = []
+    best: dict[int, int] = {}
+    for reading, own in zip(readings, senses, strict=True):
+        count = sum(sense.count or 0 for sense in own) - (discounts or {}).get((reading.lemma, reading.pos), 0)
+        levels.append(max(count, 0).bit_length())
+        best[reading.first] = max(best.get(reading.first, 0), levels[-1])
+
+    features = []
+    for (first, last, lemma, pos, inflected), own, level in zip(readings, senses, levels, strict=True):
+        span = words[first : last + 1]
+        kind = f"{pos} {'one' if first == last else 'many'}"
+        written = "".join(word.text for word in span).lower()
+        spellings = [name for sense in own for name in sense.synonyms if name.lower().replace(" ", "_") == lemma]
+        capitals = sorted({_shape(name) for name in spellings})
+        features.append(
+            [
+                f"lemma {lemma} {pos}",
+                f"count {kind} {level}",
+                f"behind {kind} {inflected} {best[first] - level}",
+                f"inflected {kind} {inflected and span[-1].form[-2:]}",
+                f"capitals {kind} {capitals} {_shape(span[0].text)} {_shape(span[-1].text)}",
+                f"senses {kind} {len(own).bit_length()} {level == 0}",
+                f"field {kind} {own[0].lexicographer_file if own else None}",
+                f"length {pos} {min(len(span), 5)} {'-' in written} {'-' in lemma} {'_' in lemma}",
+                f"last {kind} {span[-1].form if first != last else ''}",
+            ]
+        )
+    return features

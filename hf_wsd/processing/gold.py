@@ -1,0 +1,65 @@
+"""Checking gold senses against candidates before anything is trained on them or scored."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..corpora import Record, Target
+from ..errors import WSDError
+from ..inventory.pos import split_sense_key
+from .targets import TargetResolver
+
+logger = logging.getLogger(__name__)
+
+
+def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list[Record]:
+    """Return the records with any missing lemma and part of speech taken from the gold sense.
+
+    A gold sense that is no candidate is an error. The exception is a key of the target's own lemma that
+    the inventory lacks, as keys from another WordNet version are: those are counted and reported.
+    """
+    lacking: list[str] = []
+
+    def align(record: Record, index: int, target: Target) -> Target:
+        if not target.gold:
+            return target
+        lemmas: set[str | None] = set()
+        if target.candidates is not None:
+            offered = [candidate.sense for candidate in target.candidates]
+        else:
+            senses_of = {
+                (lemma, pos): [sense.key for sense in resolver.inventory.senses(lemma, pos)]
+                for _, _, lemma, pos in resolver.analyses(record.text, target)
+            }
+            offered = [key for keys in senses_of.values() for key in keys]
+            lemmas = {target.lemma, *(lemma for lemma, _ in senses_of)}
+            for (lemma, pos), keys in senses_of.items():
+                if any(key in keys for key in target.gold):
+                    target = replace(target, lemma=lemma, pos=pos)
+                    break
+        for key in target.gold:
+            if key in offered:
+                continue
+            spelled = split_sense_key(key)
+            if spelled is None or spelled[0] not in lemmas or key in resolver.inventory:
+                listed = ", ".join(offered[:3]) + (f" and {len(offered) - 3} more" if len(offered) > 3 else "")
+                raise WSDError(
+                    f"{record.locate(index)}: the gold sense {key!r} is not one of its candidates "
+                    f'({listed or "it has none"}). Check its "gold", "lemma" and "pos".'
+                )
+            lacking.append(f"{key!r} at {record.locate(index)}")
+        return target
+
+    aligned = [
+        replace(
+            record,
+            targets=record.targets and tuple(align(record, *item) for item in enumerate(record.targets)),
+        )
+        for record in records
+    ]
+    if lacking:
+        logger.warning(
+            f"{len(lacking):,} gold keys are not in {resolver.inventory.name}, for example {lacking[0]}. "
+            "Training leaves them out, and no answer can match them."
+        )
+    return aligned

@@ -1,0 +1,99 @@
+"""What every processor has: a tokenizer, a sense inventory and a target finder, saved together."""
+
+import copy
+import inspect
+from pathlib import Path
+from typing import Any, Self
+
+from transformers import AutoTokenizer, ProcessorMixin
+from transformers.utils import cached_file
+
+from ..errors import WSDError, loading, suggestion
+from ..files import FORMAT_VERSION, StrPath, check_format_version
+from ..inventory import SenseInventory
+from ..modeling.backbones import HUB_OPTIONS
+from .target_finder import TargetFinder
+from .targets import TargetResolver
+
+INVENTORY_FILE = "inventory.parquet"
+FINDER_FILE = "target_finder.safetensors"
+
+
+class WSDProcessor(ProcessorMixin):
+    """A subclass takes `tokenizer`, `inventory`, `target_finder`, and then its own settings."""
+
+    tokenizer: Any
+
+    def __init__(self, tokenizer: Any, inventory: SenseInventory | None, target_finder: TargetFinder | None) -> None:
+        super().__init__(tokenizer)
+        self.resolver = TargetResolver(
+            SenseInventory.wordnet() if inventory is None else inventory, target_finder or TargetFinder.load()
+        )
+
+    @property
+    def inventory(self) -> SenseInventory:
+        return self.resolver.inventory
+
+    @property
+    def target_finder(self) -> TargetFinder:
+        return self.resolver.finder
+
+    def with_inventory(self, inventory: SenseInventory) -> Self:
+        """Return a processor like this one that takes its senses from `inventory`."""
+        processor = copy.copy(self)
+        processor.resolver = TargetResolver(inventory, self.target_finder)
+        return processor
+
+    @classmethod
+    def from_encoder_pretrained(cls, name: str | Path, **settings: Any) -> Self:
+        """Start a new processor from a backbone's tokenizer, with WordNet and the shipped target finder.
+
+        Args:
+            settings: Arguments of the constructor, and Hub options such as `revision`.
+        """
+        hub_options = {option: settings.pop(option) for option in HUB_OPTIONS if option in settings}
+        known = {"inventory", "target_finder", *cls.setting_names()}
+        for field in settings.keys() - known:
+            raise WSDError(f"The processor has no setting {field!r}.{suggestion(field, known)}")
+        with loading("backbone", name):
+            tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
+        return cls(tokenizer, **settings)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: StrPath, **kwargs: Any) -> Self:  # type: ignore[override]
+        """Load a saved processor. Arguments of the constructor override what was saved."""
+        name = str(pretrained_model_name_or_path)
+        hub_options = {option: kwargs[option] for option in (*HUB_OPTIONS, "subfolder") if option in kwargs}
+        saved, _ = cls.get_processor_dict(name, **hub_options)
+        if "format_version" not in saved:
+            raise WSDError(
+                f"{name} holds no saved {cls.__name__}. To start one from a backbone, call "
+                f"{cls.__name__}.from_encoder_pretrained({name!r})."
+            )
+        check_format_version(saved["format_version"], f"The processor in {name}")
+        settings = {field: value for field, value in (saved | kwargs).items() if field in cls.setting_names()}
+        for field, file, load in (
+            ("inventory", INVENTORY_FILE, SenseInventory.load),
+            ("target_finder", FINDER_FILE, TargetFinder.load),
+        ):
+            settings[field] = kwargs[field] if field in kwargs else load(str(cached_file(name, file, **hub_options)))
+        return cls(AutoTokenizer.from_pretrained(name, **hub_options), **settings)
+
+    def save_pretrained(self, save_directory: StrPath, push_to_hub: bool = False, **kwargs: Any) -> list[str]:
+        folder = Path(save_directory)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.inventory.save(folder / INVENTORY_FILE)
+        self.target_finder.save(folder / FINDER_FILE)
+        files = super().save_pretrained(str(folder))
+        if push_to_hub:  # The stock upload would miss the two files above.
+            self.push_to_hub(kwargs.pop("repo_id", folder.name), **kwargs)
+        return [*files, str(folder / INVENTORY_FILE), str(folder / FINDER_FILE)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the settings. The stock method would deep-copy the inventory."""
+        settings = {name: getattr(self, name) for name in self.setting_names()}
+        return settings | {"processor_class": type(self).__name__, "format_version": FORMAT_VERSION}
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return list(inspect.signature(cls.__init__).parameters)[4:]

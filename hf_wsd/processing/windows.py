@@ -1,0 +1,64 @@
+"""Placing targets in windows of subwords that fit an encoder."""
+
+import bisect
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+Ids = tuple[int, ...]
+
+
+class Placement(NamedTuple):
+    """A window's ids, special tokens included, and the range of a target's subwords in it."""
+
+    window: Ids
+    start: int
+    end: int
+
+
+def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
+    """Tokenise in full, with offsets. `[SEP]` and its like stay text."""
+    return tokenizer(
+        [_SURROGATE.sub("\ufffd", text) for text in texts],  # Tokenizers refuse what UTF-8 cannot hold.
+        add_special_tokens=False,
+        split_special_tokens=True,
+        return_offsets_mapping=True,
+        return_attention_mask=False,
+        verbose=False,
+    )
+
+
+def enclose(tokenizer: Any, ids: Sequence[int]) -> Ids:
+    return (tokenizer.cls_token_id, *ids, tokenizer.sep_token_id)
+
+
+def place_targets(tokenizer: Any, text: str, spans: Sequence[tuple[int, int]], max_length: int) -> list[Placement]:
+    """Place each character span in a window of at most `max_length` ids.
+
+    The windows depend on the text alone, so a target's score does not depend on which other targets
+    were asked for. They overlap by a quarter, so a target has at least an eighth of a window each side.
+    """
+    if not spans:
+        return []
+    encoding = subwords(tokenizer, [text])
+    ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    size = max_length - 2
+    margin = size // 8
+    stride = size - 2 * margin
+    windows: dict[int, Ids] = {}
+    placements = []
+    for start, end in spans:
+        # A span that the tokenizer drops, such as a zero-width space, takes its neighbour's subword.
+        first = max(0, min(bisect.bisect_right(ends, start), len(ids) - 1))
+        stop = min(max(first + 1, bisect.bisect_left(starts, end)), first + size)
+        origin = max(0, first - margin) // stride * stride
+        if stop > origin + size:
+            origin = first - (size - (stop - first)) // 2
+        origin = max(0, min(origin, len(ids) - size))
+        if origin not in windows:
+            windows[origin] = enclose(tokenizer, ids[origin : origin + size])
+        placements.append(Placement(windows[origin], first - origin + 1, stop - origin + 1))
+    return placements
