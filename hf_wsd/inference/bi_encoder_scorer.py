@@ -1,0 +1,69 @@
+"""Scoring targets with a bi-encoder: one pass for each window, and one ever for each gloss."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import torch
+
+from ..modeling import DisentangledBiEncoderForWSD
+from ..processing import DisentangledBiEncoderProcessor, ResolvedTarget
+from ..processing.padding import length_batches, unpad_ids
+from ..processing.windows import Ids
+from .precision import autocast
+from .vector_cache import VectorCache, batch_tokens
+
+#: Room for all of WordNet's 117,659 synsets and more: 400 MB at a width of 768.
+GLOSS_CACHE_LIMIT = 130_000
+
+
+class BiEncoderScorer:
+    """`gloss_cache` holds the gloss vectors computed so far. It notices changed weights and definitions."""
+
+    def __init__(self, model: DisentangledBiEncoderForWSD, processor: DisentangledBiEncoderProcessor) -> None:
+        self.model = model
+        self.processor = processor
+        self.gloss_cache = VectorCache(limit=GLOSS_CACHE_LIMIT)
+
+    def share_caches(self, caches: Mapping[str, VectorCache]) -> None:
+        """Use the gloss vectors that training has computed, if the gloss encoder is frozen."""
+        self.gloss_cache = caches.get("gloss_vectors", self.gloss_cache)
+
+    def __call__(
+        self,
+        passages: Sequence[tuple[str, list[ResolvedTarget]]],
+        precision: str,
+        batch_size: int | None,
+        progress: bool,
+        advance: Callable[[float], object],
+    ) -> list[list[float]]:
+        """Return the candidates' probabilities for each target, counting through the passages.
+
+        `advance` is called after each pass with the share of the work that it did.
+        """
+        model, processor, device = self.model, self.processor, self.model.device
+        items = [item for text, targets in passages for item in processor.items(text, targets)]
+        if not items:
+            return []
+        members: dict[Ids, list[int]] = {}
+        for index, item in enumerate(items):
+            members.setdefault(item.placement.window, []).append(index)
+        windows = list(members)
+        groups = [
+            [index for row in rows for index in members[windows[row]]]
+            for rows in length_batches(windows, batch_tokens(device), batch_size)
+        ]
+        # All the missing glosses at once, so that they too are sorted by length.
+        texts = dict.fromkeys(processor.gloss_text(sense) for item in items for sense in item.senses)
+        pad_id = processor.tokenizer.pad_token_id
+        self.gloss_cache.fill(model.gloss_vector_part(), processor.gloss_ids(texts), pad_id, precision, progress)
+
+        probabilities: list[list[float]] = [[] for _ in items]
+        for group in groups:
+            batch = processor.collate([items[index]._replace(gold=()) for index in group])
+            glosses = unpad_ids(batch["gloss_input_ids"], batch["gloss_attention_mask"])
+            batch["gloss_vectors"] = torch.stack([self.gloss_cache[gloss] for gloss in glosses])
+            with torch.no_grad(), autocast(precision, device):
+                logits = model(**batch.to(device)).logits
+            for index, row in zip(group, logits.softmax(1).tolist(), strict=True):
+                probabilities[index] = row[: len(items[index].senses)]
+            advance(len(group) / len(items))
+        return probabilities

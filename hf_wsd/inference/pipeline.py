@@ -1,0 +1,128 @@
+"""`pipeline("word-sense-disambiguation")`."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from numbers import Integral
+from typing import Any
+
+from transformers import Pipeline
+
+from ..corpora import Record
+from ..corpora.records import parse_records
+from ..errors import WSDError, suggestion
+from ..files import StrPath
+from ..inventory import Sense, SenseInventory
+from ..processing.processing_wsd import WSDProcessor
+from .prediction import Prediction, Predictor
+
+TASK = "word-sense-disambiguation"
+_PARAMETERS = ("top_k", "batch_size", "progress")
+
+Result = dict[str, Any]
+
+
+class WordSenseDisambiguationPipeline(Pipeline):
+    """Gives words their senses.
+
+    ```python
+    wsd = pipeline("word-sense-disambiguation")
+    wsd("She sat on the bank of the river.")[1]
+    # {"word": "bank", "start": 15, "end": 19, "lemma": "bank", "pos": "NOUN",
+    #  "sense": "bank%1:17:01::", "synset": "bank.n.01", "definition": "sloping land ...", "score": ...}
+    ```
+
+    Args:
+        inventory: A `SenseInventory`, or the path of a saved one, in place of the model's own.
+        precision: `fp32`, `bf16`, `fp16`, or `auto` for bf16 where the device has it in hardware.
+    """
+
+    _load_processor = True
+    _load_tokenizer = False
+    _load_image_processor = False
+    _load_video_processor = False
+    _load_feature_extractor = False
+
+    def __init__(
+        self,
+        model: Any,
+        processor: Any = None,
+        inventory: SenseInventory | StrPath | None = None,
+        precision: str = "auto",
+        **kwargs: Any,
+    ) -> None:
+        if not isinstance(processor, WSDProcessor):
+            raise WSDError(f'This needs a WSD model and its processor: pipeline("{TASK}", model=m, processor=p).')
+        if isinstance(inventory, str | os.PathLike):
+            inventory = SenseInventory.load(inventory)
+        if inventory is not None:
+            processor = processor.with_inventory(inventory)
+        super().__init__(model=model, processor=processor, **kwargs)
+        self.predictor = Predictor(model, processor, precision)
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Tag a string or a record, or many of them.
+
+        Args:
+            inputs: A string or a record gives a list of results. A list or a dataset gives a list of such
+                lists, and an iterable with no length, such as a generator, gives an iterator of them.
+            top_k: Add `candidates`, the best k senses, to each result.
+            batch_size: The most windows in one pass.
+            progress: Whether long jobs show a bar on standard error.
+        """
+        many = isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+        if isinstance(inputs, str | bytes | Mapping | Record) or not many:
+            (results,) = self.stream([inputs], **kwargs)
+            return results
+        stream = self.stream(inputs, **kwargs)
+        return list(stream) if isinstance(inputs, Sized) else stream
+
+    def stream(self, inputs: Iterable[Any], **kwargs: Any) -> Iterator[list[Result]]:
+        """Yield each input's results as they come. Inputs with a length are all checked first."""
+        _, forward, postprocess = self._sanitize_parameters(**kwargs)
+        forward = {"batch_size": self._batch_size} | self._forward_params | forward
+        postprocess = self._postprocess_params | postprocess
+        records = parse_records(inputs)
+        predictions = self.predictor.predict(list(records) if isinstance(inputs, Sized) else records, **forward)
+        return (self.postprocess(prediction, **postprocess) for prediction in predictions)
+
+    def save_pretrained(self, save_directory: StrPath, **kwargs: Any) -> None:
+        """Save the model and the whole processor. The stock method leaves the processor out."""
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.predictor.processor.save_pretrained(save_directory)
+
+    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        kwargs.pop("local_files_only", None)  # `pipeline` uses it, and passes it on as well.
+        for name, value in kwargs.items():
+            if name not in _PARAMETERS:
+                raise WSDError(f"The pipeline has no parameter {name!r}.{suggestion(name, _PARAMETERS)}")
+            if name != "progress" and value is not None and not (isinstance(value, Integral) and int(value) > 0):
+                raise WSDError(f"{name} must be a whole number above 0, not {value!r}.")
+        postprocess = {"top_k": kwargs.pop("top_k")} if "top_k" in kwargs else {}
+        return {}, kwargs, postprocess
+
+    def preprocess(self, input_: Any, **parameters: Any) -> Any:
+        return list(parse_records([input_]))
+
+    def _forward(self, input_tensors: Any, **parameters: Any) -> Any:
+        (output,) = self.predictor.predict(input_tensors, **parameters)
+        return output
+
+    def postprocess(self, model_outputs: Any, top_k: int | None = None, **parameters: Any) -> list[Result]:
+        record, predictions = model_outputs
+        return [_result(record, prediction, top_k) for prediction in predictions]
+
+
+def _result(record: Record, prediction: Prediction, top_k: int | None) -> Result:
+    resolved, ranked = prediction.resolved, prediction.ranked()
+    target = resolved.target
+    result: Result = {} if target.id is None else {"id": target.id}
+    result |= {"word": record.text[target.start : target.end], "start": target.start, "end": target.end}
+    result |= {"lemma": resolved.lemma, "pos": resolved.pos}
+    result |= _sense_fields(*ranked[0]) if ranked else dict.fromkeys(("sense", "synset", "definition", "score"))
+    if top_k is not None:
+        result["candidates"] = [_sense_fields(sense, score) for sense, score in ranked[:top_k]]
+    return result
+
+
+def _sense_fields(sense: Sense, score: float) -> Result:
+    return {"sense": sense.key, "synset": sense.synset, "definition": sense.definition, "score": score}

@@ -1,0 +1,113 @@
+"""The one prediction routine, behind the pipeline, the scorer and the trainer's evaluation."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm.auto import tqdm
+from transformers.utils.logging import is_progress_bar_enabled
+
+from ..corpora import Record
+from ..inventory import Sense
+from ..processing import ResolvedTarget
+from .bi_encoder_scorer import BiEncoderScorer
+from .precision import resolve_precision
+
+# Records are read this far ahead: enough to sort windows by length, little enough to stream.
+_CHUNK_CHARACTERS = 40_000
+# Tokenizers, the gloss cache and a model's mode are shared state. One pass uses every core anyway.
+_LOCK = threading.RLock()
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A target and the probability of each of its candidates."""
+
+    resolved: ResolvedTarget
+    probabilities: list[float]
+
+    def ranked(self) -> list[tuple[Sense, float]]:
+        """Return the candidates, best first. Among equals the earlier one wins."""
+        return sorted(zip(self.resolved.senses, self.probabilities, strict=True), key=lambda pair: -pair[1])
+
+
+class Predictor:
+    """Predicts senses. Gold labels play no part.
+
+    Args:
+        precision: `fp32`, `bf16`, `fp16`, or `auto` for bf16 where the device has it in hardware.
+    """
+
+    def __init__(self, model: Any, processor: Any, precision: str = "auto") -> None:
+        self.model = model
+        self.processor = processor
+        self.precision = precision
+        self.scorer = BiEncoderScorer(model, processor)
+        resolve_precision(precision, model.device)
+
+    def predict(
+        self, records: Iterable[Record], batch_size: int | None = None, progress: bool | None = None
+    ) -> Iterator[tuple[Record, list[Prediction]]]:
+        """Yield each record with its predictions, in order.
+
+        Args:
+            batch_size: The most windows in one pass. Passes are limited by their number of tokens anyway.
+            progress: Show a bar on standard error once a job has run for some seconds. By default,
+                whenever transformers shows its own.
+        """
+        progress = is_progress_bar_enabled() if progress is None else progress
+        total = sum(len(record.text) for record in records) if isinstance(records, list) else None
+        with tqdm(
+            desc="Tagging",
+            total=total,
+            unit=" chars",
+            unit_scale=True,
+            delay=5,
+            leave=False,
+            disable=not progress,
+        ) as bar:
+            for chunk in _chunks(records):
+                with _LOCK:
+                    predictions = self._predict_chunk(chunk, batch_size, progress, bar)
+                yield from zip(chunk, predictions, strict=True)
+
+    def _predict_chunk(
+        self, chunk: list[Record], batch_size: int | None, progress: bool, bar: tqdm
+    ) -> list[list[Prediction]]:
+        resolved = [self.processor.resolver.resolve(record) for record in chunk]
+        # A target with one sense or none needs no pass.
+        passages = [
+            (record.text, [target for target in targets if len(target.senses) > 1])
+            for record, targets in zip(chunk, resolved, strict=True)
+        ]
+        characters = sum(len(record.text) for record in chunk)
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            precision = resolve_precision(self.precision, self.model.device)
+            scores = iter(
+                self.scorer(passages, precision, batch_size, progress, lambda share: bar.update(share * characters))
+            )
+        finally:
+            self.model.train(was_training)
+        return [
+            [
+                Prediction(target, next(scores) if len(target.senses) > 1 else [1.0] * len(target.senses))
+                for target in targets
+            ]
+            for targets in resolved
+        ]
+
+
+def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    chunk: list[Record] = []
+    size = 0
+    for record in records:
+        chunk.append(record)
+        size += len(record.text) + 1
+        if size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,114 @@
+"""Keeping what an encoder made of each sequence, for as long as its weights stay the same."""
+
+import hashlib
+import itertools
+import uuid
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from ..files import replacing
+from ..modeling.tower import FrozenPart
+from ..processing.padding import length_batches, pad_ids
+from ..processing.windows import Ids
+from .precision import autocast
+
+_BATCH_TOKENS = {"cpu": 1024}
+_ACCELERATOR_BATCH_TOKENS = 16384
+_TOKENS_IN_A_FILE = 32768
+_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def batch_tokens(device: torch.device) -> int:
+    """Return how many tokens to encode at once: on a CPU, few enough to stay in its caches."""
+    return _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS)
+
+
+def fingerprint(module: nn.Module) -> str:
+    """Digest a module's weights at the speed of reading them.
+
+    Version counters would be cheaper, but they miss any edit that is made through `.data`.
+    """
+    sums = []
+    for weight in module.parameters():
+        bits = weight.detach().view(_INTEGERS[weight.element_size()])
+        sums.append(bits.sum(dtype=bits.dtype).long())  # Exact, since integers wrap around.
+    return hashlib.sha256(str(torch.stack(sums).tolist()).encode()).hexdigest()[:24]
+
+
+def _key(sequence: Ids) -> str:
+    return hashlib.blake2b(array("i", sequence), digest_size=12).hexdigest()
+
+
+class VectorCache:
+    """Maps token ids to an encoder's output. Results are held on the CPU.
+
+    Args:
+        folder: Also keep results here, so that a later run finds them.
+        limit: Forget the oldest results rather than hold more than this many.
+    """
+
+    def __init__(self, folder: str | Path | None = None, limit: int | None = None) -> None:
+        self.folder = None if folder is None else Path(folder)
+        self.limit = limit
+        self._identity = ""
+        self._results: dict[str, Tensor] = {}
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __getitem__(self, sequence: Ids) -> Tensor:
+        return self._results[_key(sequence)]
+
+    def fill(self, part: FrozenPart, sequences: Sequence[Ids], pad_id: int, precision: str, progress: bool) -> None:
+        """Make sure that `sequences` are here, as the present weights encode them. The model is in eval mode."""
+        self._switch_to(f"{part.name}-{part.variant}-{precision}-{fingerprint(part.module)}")
+        wanted = {_key(sequence): sequence for sequence in sequences}
+        keys = [key for key in wanted if key not in self._results]
+        if self.limit is not None and (excess := len(self) + len(keys) - self.limit) > 0:
+            for key in list(itertools.islice((key for key in self._results if key not in wanted), excess)):
+                del self._results[key]
+
+        missing = [wanted[key] for key in keys]
+        device = next(part.module.parameters()).device
+        unsaved: dict[str, Tensor] = {}
+        unsaved_tokens = 0
+        with tqdm(
+            desc=part.name.replace("_", " ").capitalize(),
+            total=sum(map(len, missing)),
+            unit=" tokens",
+            delay=5,
+            leave=False,
+            disable=not progress,
+        ) as bar:
+            for batch in length_batches(missing, batch_tokens(device)):
+                ids, mask = pad_ids([missing[index] for index in batch], pad_id)
+                with torch.no_grad(), autocast(precision, device):
+                    results = part.encode(ids.to(device), mask.to(device)).cpu()
+                for index, result in zip(batch, results, strict=True):
+                    result = result[: len(missing[index])] if result.dim() == 2 else result
+                    self._results[keys[index]] = unsaved[keys[index]] = result.clone()
+                bar.update(tokens := int(mask.sum()))
+                unsaved_tokens += tokens
+                if unsaved_tokens >= _TOKENS_IN_A_FILE:
+                    self._save(unsaved)
+                    unsaved, unsaved_tokens = {}, 0
+        self._save(unsaved)
+
+    def _switch_to(self, identity: str) -> None:
+        if identity != self._identity:
+            self._identity, self._results = identity, {}
+            if self.folder is not None:
+                for file in sorted((self.folder / identity).glob("*.safetensors")):
+                    self._results |= load_file(file)
+
+    def _save(self, results: dict[str, Tensor]) -> None:
+        if self.folder is not None and results:
+            (self.folder / self._identity).mkdir(parents=True, exist_ok=True)
+            with replacing(self.folder / self._identity / f"{uuid.uuid4().hex}.safetensors") as temporary:
+                save_file(results, temporary)
