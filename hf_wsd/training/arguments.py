@@ -1,0 +1,54 @@
+"""`TrainingArguments`, with what WSD adds."""
+
+from dataclasses import dataclass, field
+
+import torch
+from transformers import TrainingArguments
+
+from ..errors import WSDError
+from ..inference.precision import has_fast_bf16
+
+
+@dataclass
+class WSDTrainingArguments(TrainingArguments):
+    """A batch is made of context windows, each with all its targets. The best checkpoint is chosen by F1."""
+
+    kl_weight: float = field(default=0.1, metadata={"help": "The weight of each KL term, taken per dimension."})
+    head_learning_rate: float | None = field(
+        default=None, metadata={"help": "The learning rate outside the encoders. By default learning_rate."}
+    )
+    max_batch_tokens: int | None = field(
+        default=None,
+        metadata={"help": "Batch windows of like length up to this many tokens, whatever the batch size."},
+    )
+    max_batch_glosses: int | None = field(
+        default=None, metadata={"help": "End a batch before it holds more than this many glosses."}
+    )
+    auto_bf16: bool = field(default=False, metadata={"help": "Turn bf16 on if the device has it in hardware."})
+    frozen_cache_dir: str | None = field(
+        default=None,
+        metadata={"help": "Keep the output of frozen layers here, for resumed and later runs. By default in memory."},
+    )
+    remove_unused_columns: bool = field(default=False, metadata={"help": "The processor needs whole records."})
+
+    def __post_init__(self) -> None:
+        if self.kl_weight < 0:
+            raise WSDError(f"kl_weight must be 0 or more, not {self.kl_weight}.")
+        accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
+        if self.auto_bf16 and not self.fp16:
+            self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))
+        if accelerator is None:
+            self.dataloader_pin_memory = False
+            self.use_cpu = self.use_cpu or self.bf16  # Or the stock check refuses bf16.
+        if self.metric_for_best_model is None and (self.load_best_model_at_end or self.eval_strategy != "no"):
+            self.metric_for_best_model = "f1"
+        super().__post_init__()
+
+    @property
+    def n_gpu(self) -> int:
+        """At most 1: `DataParallel` would cut windows, targets and glosses apart. Use `accelerate launch`."""
+        return min(super().n_gpu, 1)
+
+    @property
+    def precision(self) -> str:
+        return "bf16" if self.bf16 else "fp16" if self.fp16 else "fp32"

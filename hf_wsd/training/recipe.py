@@ -1,0 +1,134 @@
+"""Reading a training recipe: one flat YAML mapping."""
+
+import dataclasses
+import inspect
+import types
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+from transformers import HfArgumentParser
+
+from ..corpora.loading import PASSAGE_WORDS
+from ..errors import WSDError, suggestion
+from ..files import StrPath, read_lines
+from ..modeling import DisentangledBiEncoderConfig
+from ..processing import DisentangledBiEncoderProcessor
+from .arguments import WSDTrainingArguments
+
+
+@dataclass
+class RunArguments:
+    """What a run starts from and what it reads.
+
+    Attributes:
+        backbone: A Hub id or folder to start a new model from.
+        backbone_revision: The backbone's commit or branch.
+        encoder_settings: Fields of the backbone's config to change.
+        model: A saved model to go on from, or `default`, in place of `backbone`.
+        train_data: Anything that `load_corpus` reads.
+        eval_data: Development data.
+        held_out_documents: Documents of `train_data` to use as development data in place of `eval_data`.
+        passage_words, names: `load_corpus`'s `max_words` and `names`.
+        overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
+    """
+
+    backbone: str | None = None
+    backbone_revision: str | None = None
+    encoder_settings: dict[str, Any] = field(default_factory=dict)
+    model: str | None = None
+    train_data: str = "semcor"
+    eval_data: str | None = None
+    held_out_documents: list[str] = field(default_factory=list)
+    passage_words: int = PASSAGE_WORDS
+    names: bool = True
+    overwrite: bool = False
+
+
+@dataclass
+class Recipe:
+    """`settings` is all that the recipe sets, flat; the other fields are the same by where they go."""
+
+    settings: dict[str, Any]
+    run: RunArguments
+    model_settings: dict[str, Any]
+    processor_settings: dict[str, Any]
+    training: WSDTrainingArguments
+
+
+def _fields(owner: Any) -> dict[str, Any]:
+    return {item.name: item.type for item in dataclasses.fields(owner) if item.init}
+
+
+_RUN, _TRAINING = _fields(RunArguments), _fields(WSDTrainingArguments)
+_MODEL = DisentangledBiEncoderConfig.setting_types()
+_PROCESSOR = {
+    name: inspect.signature(DisentangledBiEncoderProcessor).parameters[name].annotation
+    for name in DisentangledBiEncoderProcessor.setting_names()
+}
+_TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
+
+
+def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Recipe:
+    """Read a recipe. `overrides` holds values as YAML text, as they are typed on a command line."""
+    values: dict[str, Any] = {}
+    loader = yaml.SafeLoader("\n".join(read_lines(path)))
+    try:
+        root = loader.get_single_node()
+        if not isinstance(root, yaml.MappingNode):
+            raise WSDError(f"{path}: a recipe is a list of `name: value` lines.")
+        for key, node in root.value:
+            where = f"{path}, line {key.start_mark.line + 1}"
+            if str(key.value) in values:
+                raise WSDError(f"{where}: {key.value} is set twice.")
+            values[key.value] = _checked(str(key.value), loader.construct_object(node, deep=True), node.value, where)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise WSDError(f"{path}, line {line}: bad YAML: {error.problem}.") from None
+    for name, text in (overrides or {}).items():
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            value = text
+        values[name] = _checked(name, value, text, f"--{name}")
+
+    def among(names: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name in names}
+
+    if bool(values.get("backbone")) == bool(values.get("model")):
+        raise WSDError(f"{path}: set either `backbone`, for a new model, or `model`, to go on from a saved one.")
+    if not values.get("output_dir"):
+        raise WSDError(f"{path}: set `output_dir`, the folder for the model.")
+    if not (values.get("eval_data") or values.get("held_out_documents")) and values.get("eval_strategy", "no") != "no":
+        raise WSDError(f"{path}: this recipe evaluates as it trains. Give it development data with --eval_data FILE.")
+    try:
+        run, training = HfArgumentParser([RunArguments, WSDTrainingArguments]).parse_dict(among(_RUN | _TRAINING))  # type: ignore[list-item]
+    except ValueError as error:
+        raise WSDError(f"{path}: {error}") from error
+    settings = {name: value for name, value in values.items() if name not in ("overwrite", "resume_from_checkpoint")}
+    return Recipe(settings, run, among(_MODEL), among(_PROCESSOR), training)
+
+
+def _checked(name: str, value: Any, text: Any, where: str) -> Any:
+    """Return `value` as the type of the setting `name`. `text` is the value as it was written."""
+    if name not in _TYPES:
+        raise WSDError(f"{where}: there is no setting {name!r}.{suggestion(name, _TYPES)}")
+    declared = _TYPES[name]
+    options = (
+        typing.get_args(declared) if typing.get_origin(declared) in (typing.Union, types.UnionType) else (declared,)
+    )
+    kinds = [typing.get_origin(option) or option for option in options]
+    if type(value) in kinds or (type(value) is int and float in kinds):
+        return value
+    if isinstance(text, str) and value is not None:
+        if str in kinds:
+            return text  # YAML reads `no` as false and `007` as a number.
+        if float in kinds:
+            try:
+                return float(text)  # YAML reads `1e-5` as text.
+            except ValueError:
+                pass
+    expected = " or ".join(getattr(kind, "__name__", str(kind)) for kind in kinds if kind is not types.NoneType)
+    raise WSDError(f"{where}: {name} must be of type {expected}, not {value!r}.")

@@ -1,0 +1,111 @@
+"""Running a recipe from start to finish, or from where it was stopped."""
+
+import json
+import logging
+import shutil
+from pathlib import Path
+from typing import Any
+
+from transformers import set_seed
+
+from ..corpora import hold_out_documents, load_corpus
+from ..corpora.records import parse_records
+from ..errors import WSDError, loading
+from ..modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD
+from ..pretrained import model_folder
+from ..processing import DisentangledBiEncoderProcessor
+from ..processing.gold import align_with_gold
+from .recipe import Recipe, RunArguments
+from .trainer import WSDTrainer
+
+logger = logging.getLogger(__name__)
+
+#: Holds the settings of the run in `output_dir`, so that only the same run resumes it.
+RECIPE_FILE = "recipe.json"
+#: The model settings that no weight depends on.
+_ADJUSTABLE = ("alpha", "beta", "frozen_dropout", "head_noise", "prediction_prior_factor")
+
+
+def run_recipe(recipe: Recipe) -> dict[str, float]:
+    """Train, save the model to `output_dir`, and return its metrics."""
+    run, args = recipe.run, recipe.training
+    output = Path(str(args.output_dir))
+    checkpoint = args.resume_from_checkpoint or _checkpoint_to_resume(recipe, output)
+    train, dev = _load_data(run)
+    set_seed(args.seed)
+    model, processor = _load_model(recipe)
+    if dev is not None:
+        align_with_gold(parse_records(dev), processor.resolver)  # Fail now, not at the first evaluation.
+    trainer = WSDTrainer(model, args, train_dataset=train, eval_dataset=dev, processing_class=processor)
+    if args.should_save:
+        for old in _checkpoints(output) if run.overwrite else ():
+            shutil.rmtree(old)
+        (output / RECIPE_FILE).write_text(json.dumps(recipe.settings, indent=2), encoding="utf-8")
+    if checkpoint:
+        logger.warning(f"Resuming from {checkpoint}.")
+    metrics = trainer.train(resume_from_checkpoint=checkpoint).metrics
+    if dev is not None:
+        metrics |= trainer.evaluate()
+    trainer.save_model()
+    trainer.save_state()
+    return metrics
+
+
+def _checkpoints(output: Path) -> list[Path]:
+    folders = [folder for folder in output.glob("checkpoint-*") if folder.name.partition("-")[2].isdigit()]
+    return sorted(folders, key=lambda folder: int(folder.name.partition("-")[2]))
+
+
+def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
+    if recipe.run.overwrite:
+        return None
+    if (output / "model.safetensors").exists():
+        raise WSDError(f"{output} already holds a model. Choose another --output_dir, or add --overwrite true.")
+    # Trainer writes its state last, so a checkpoint without it was cut short.
+    whole = [folder for folder in _checkpoints(output) if (folder / "trainer_state.json").exists()]
+    if not whole:
+        return None
+    saved = output / RECIPE_FILE
+    before = json.loads(saved.read_text(encoding="utf-8")) if saved.exists() else {}
+    changed = sorted(name for name in before | recipe.settings if before.get(name) != recipe.settings.get(name))
+    if changed:
+        raise WSDError(
+            f"{output} holds an unfinished run with another {', '.join(changed)}. Choose another --output_dir, "
+            f"add --overwrite true, or go on regardless with --resume_from_checkpoint {whole[-1]}."
+        )
+    return str(whole[-1])
+
+
+def _load_data(run: RunArguments) -> tuple[Any, Any]:
+    dev = load_corpus(run.eval_data, max_words=run.passage_words) if run.eval_data else None
+    train = load_corpus(run.train_data, max_words=run.passage_words, names=run.names)
+    if run.held_out_documents:
+        train, held_out = hold_out_documents(train, run.held_out_documents)
+        dev = held_out if dev is None else dev
+    return train, dev
+
+
+def _load_model(recipe: Recipe) -> tuple[DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor]:
+    run = recipe.run
+    if run.backbone is None:
+        folder = model_folder(run.model)
+        with loading("model", folder):
+            saved = DisentangledBiEncoderConfig.from_pretrained(folder)
+            for name, value in recipe.model_settings.items():
+                if name not in _ADJUSTABLE and value != getattr(saved, name):
+                    raise WSDError(
+                        f"{name} is {getattr(saved, name)!r} in {run.model}, and a trained model cannot change it."
+                    )
+            return (
+                DisentangledBiEncoderForWSD.from_pretrained(folder, **recipe.model_settings),
+                DisentangledBiEncoderProcessor.from_pretrained(folder, **recipe.processor_settings),
+            )
+    revision = run.backbone_revision
+    return (
+        DisentangledBiEncoderForWSD.from_encoder_pretrained(
+            run.backbone, run.encoder_settings, revision=revision, **recipe.model_settings
+        ),
+        DisentangledBiEncoderProcessor.from_encoder_pretrained(
+            run.backbone, revision=revision, **recipe.processor_settings
+        ),
+    )

@@ -1,0 +1,155 @@
+"""`Trainer` for WSD models."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader
+from transformers import PreTrainedModel, Trainer
+
+from ..errors import WSDError
+from ..evaluation import build_report, predict_instances
+from ..inference import Predictor
+from ..processing.processing_wsd import WSDProcessor
+from .arguments import WSDTrainingArguments
+from .examples import Example, budgeted_batches, training_examples
+from .frozen import FrozenOutputs
+
+
+class WSDTrainer(Trainer):
+    """Trains on records, adds the model's extra loss terms, and evaluates by predicting.
+
+    ```python
+    trainer = WSDTrainer(model=model, args=WSDTrainingArguments("out"), processing_class=processor,
+                         train_dataset=load_corpus("semcor"), eval_dataset=load_corpus("dev.jsonl"))
+    trainer.train()
+    trainer.evaluate()  # {"eval_f1": ..., "eval_lfs_f1": ..., ...}
+    ```
+
+    `compute_metrics`, if given, takes the list of scored `Instance`s and returns more metrics.
+    """
+
+    args: WSDTrainingArguments
+    processing_class: Any
+    loss_is_scaled_for_ga = True
+
+    def __init__(self, model: Any = None, args: WSDTrainingArguments | None = None, *rest: Any, **kwargs: Any) -> None:
+        if args is None:
+            args = WSDTrainingArguments()
+        if not isinstance(args, WSDTrainingArguments):
+            raise WSDError('WSDTrainer needs args=WSDTrainingArguments("out"), which takes the same arguments.')
+        super().__init__(model, args, *rest, **kwargs)
+        if not isinstance(self.processing_class, WSDProcessor):
+            raise WSDError("WSDTrainer needs the model's processor: WSDTrainer(..., processing_class=processor).")
+        self._frozen = FrozenOutputs()
+        self._term_sums: dict[str, Any] = defaultdict(float)
+        self._term_steps: set[int] = set()
+
+    def get_train_dataloader(self) -> DataLoader:
+        if self.train_dataset is None:
+            raise WSDError("Training needs a train_dataset.")
+        args, processor = self.args, self.processing_class
+        examples, batch_size = training_examples(self.train_dataset, processor), self._train_batch_size
+        if args.max_batch_tokens or args.max_batch_glosses:
+            examples, batch_size = budgeted_batches(examples, args), 1
+        with args.main_process_first(desc="frozen parts"):
+            self._frozen.compute(self.model, map(processor.collate, examples), processor.tokenizer.pad_token_id, args)
+        self.data_collator = partial(_collate, processor, self._frozen)
+        return self._get_dataloader(examples, "Training", batch_size, self._get_train_sampler, is_training=True)  # type: ignore[arg-type]
+
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        """Return the cross-entropy plus the model's extra terms, each times its weight.
+
+        Under accumulation a batch counts by its share of the update's targets, so that the update is the
+        one that a single large batch would give.
+        """
+        outputs = model(**inputs)
+        loss, terms = outputs.loss, {"cross_entropy": outputs.loss}
+        for name, (term, weight) in self.accelerator.unwrap_model(model).extra_loss_terms(outputs).items():
+            loss = loss + getattr(self.args, weight) * term
+            terms[name] = term
+        if num_items_in_batch is not None:
+            # Gradients are averaged over processes, and the count is summed over them.
+            share = _count_targets(inputs) / num_items_in_batch * self.accelerator.num_processes
+            loss = loss * share
+            self._term_steps.add(self.state.global_step)
+            for name, term in terms.items():
+                self._term_sums[name] += term.detach() * share
+        return (loss, outputs) if return_outputs else loss
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        """Log each term of the loss, unweighted, beside their weighted sum."""
+        if "loss" in logs:
+            for name, total in self._term_sums.items():
+                logs[name] = self.accelerator.reduce(total, "mean").item() / len(self._term_steps)
+        if "loss" in logs or "train_loss" in logs:
+            self._term_sums.clear()
+            self._term_steps.clear()
+        super().log(logs, start_time)
+
+    def evaluate(
+        self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        """Tag the development data as the pipeline would, and score the answers."""
+        corpus = self.eval_dataset if eval_dataset is None else eval_dataset
+        if corpus is None:
+            raise WSDError("Evaluation needs an eval_dataset.")
+        if isinstance(corpus, Mapping):
+            return super().evaluate(eval_dataset, ignore_keys, metric_key_prefix)  # Comes back here for each one.
+        if isinstance(corpus, str):
+            corpus = self.eval_dataset[corpus]  # type: ignore[index]
+        started = time.perf_counter()
+        instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
+        report = build_report(instances)
+        metrics = {name: report[name] for name in ("f1", "precision", "recall", "macro_f1")}
+        metrics |= {f"{name}_f1": scores["f1"] for name, scores in report["slices"].items()}
+        metrics["first_sense_f1"] = report["first_sense_f1"] or 0.0
+        if self.compute_metrics is not None:
+            metrics |= self.compute_metrics(instances)  # type: ignore[arg-type]
+        metrics["runtime"] = round(time.perf_counter() - started, 2)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
+        raise WSDError(
+            'To tag a dataset, call pipeline("word-sense-disambiguation", model=trainer.model, '
+            "processor=trainer.processing_class)(dataset). To score it, call trainer.evaluate(dataset)."
+        )
+
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        """Build the stock optimizer, then move what is outside the encoders to `head_learning_rate`."""
+        is_new = self.optimizer is None
+        optimizer = super().create_optimizer(model)
+        if is_new and self.args.head_learning_rate is not None:
+            encoders = [child for child in self.model.children() if isinstance(child, PreTrainedModel)]
+            inside = {weight for encoder in encoders for weight in encoder.parameters()}
+            for group in list(optimizer.param_groups):
+                outside = [weight for weight in group["params"] if weight not in inside]
+                group["params"] = [weight for weight in group["params"] if weight in inside]
+                optimizer.add_param_group(group | {"params": outside, "lr": self.args.head_learning_rate})
+        return optimizer
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Tensor:
+        count = torch.tensor(sum(int(_count_targets(batch)) for batch in batch_samples), device=device)
+        return self.accelerator.reduce(count, "sum")
+
+    def _predictor(self) -> Predictor:
+        predictor = Predictor(self.model, self.processing_class, self.args.precision)
+        predictor.scorer.share_caches(self._frozen.caches)
+        return predictor
+
+
+def _collate(processor: Any, frozen: FrozenOutputs, examples: list[Example]) -> Any:
+    return frozen.add_to(processor.collate([item for example in examples for item in example]))
+
+
+def _count_targets(batch: Mapping[str, Tensor]) -> Tensor:
+    return batch["labels"].any(1).sum()

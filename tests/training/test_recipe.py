@@ -1,0 +1,124 @@
+import json
+import re
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny import DATA, ROOT, arbitrary_records
+
+from hf_wsd import WSDError, WSDTrainer
+from hf_wsd.training.recipe import load_recipe
+
+
+@pytest.fixture
+def recipe(backbone, tmp_path):
+    (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in arbitrary_records()))
+    settings = {
+        "backbone": backbone,
+        "output_dir": str(tmp_path / "out"),
+        "train_data": str(tmp_path / "train.jsonl"),
+    }
+    path = tmp_path / "recipe.yaml"
+    lines = [f"{name}: {value}" for name, value in settings.items()]
+    path.write_text(
+        "\n".join([*lines, "learning_rate: 1e-3", "max_steps: 6", "save_steps: 2", "max_gloss_length: 12", ""])
+    )
+    return path
+
+
+def test_values_take_their_declared_types_and_the_command_line_wins(recipe):
+    loaded = load_recipe(recipe, {"max_steps": "3", "save_strategy": "no", "head_rank": "null", "output_dir": "007"})
+    args = loaded.training
+    assert (args.learning_rate, args.max_steps, args.save_strategy, args.output_dir) == (1e-3, 3, "no", "007")
+    assert (loaded.model_settings, loaded.processor_settings) == (
+        {"head_rank": None},
+        {"max_gloss_length": 12},
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("kl_wieght: 1", "line 8: there is no setting 'kl_wieght'. Did you mean 'kl_weight'?"),
+        ("seed: many", "line 8: seed must be of type int, not 'many'"),
+        ("max_steps: 1", "line 8: max_steps is set twice"),
+        ("seed: 1: 2", "line 8: bad YAML"),
+        ("model: default", "set either `backbone`"),
+        ("eval_strategy: epoch", "--eval_data FILE"),
+        ("lr_scheduler_type: wiggly", "recipe.yaml: wiggly is not a valid"),
+    ],
+)
+def test_bad_recipes_are_named(recipe, line, message):
+    recipe.write_text(recipe.read_text() + line)
+    with pytest.raises(WSDError, match=re.escape(message)):
+        load_recipe(recipe)
+
+
+def test_an_interrupted_command_resumes_and_a_finished_model_is_kept(cli, recipe, tmp_path, monkeypatch, caplog):
+    cli("train", recipe, "--output-dir", tmp_path / "unbroken")
+    step = WSDTrainer.training_step
+
+    def failing(trainer, *args):
+        if trainer.state.global_step == 5:
+            raise OSError("power cut")
+        return step(trainer, *args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(WSDTrainer, "training_step", failing)
+        assert "power cut" in cli("train", recipe, fails=True)
+    (tmp_path / "out" / "checkpoint-5").mkdir()  # As if cut short while it was being written.
+    assert "unfinished run with another seed" in cli("train", recipe, "--seed", "1", fails=True)
+    cli("train", recipe)
+    assert "checkpoint-4" in caplog.text
+    torch.testing.assert_close(*(load_file(tmp_path / name / "model.safetensors") for name in ("out", "unbroken")))
+
+    assert "already holds a model" in cli("train", recipe, fails=True)
+    metrics = json.loads(cli("train", recipe, "--overwrite", "--max_steps=1", "--eval_data", DATA / "sample.jsonl"))
+    assert 0 < metrics["eval_f1"] <= 1
+    assert [folder.name for folder in (tmp_path / "out").glob("checkpoint-*")] == ["checkpoint-1"]
+
+
+def test_training_goes_on_from_a_saved_model(cli, recipe, saved_model, tmp_path):
+    options = ("--backbone", "null", "--model", saved_model)
+    assert "a trained model cannot change it" in cli("train", recipe, *options, "--head_rank", "2", fails=True)
+    cli("train", recipe, *options)
+    before, after = (
+        load_file(f"{saved_model}/model.safetensors"),
+        load_file(tmp_path / "out" / "model.safetensors"),
+    )
+    changed = [name for name in before if "encoder" in name and not torch.equal(before[name], after[name])]
+    assert changed
+    assert all("lora" in name for name in changed)
+
+
+def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path):
+    assert "Cannot load the backbone" in cli("train", recipe, "--backbone", tmp_path / "no" / "such", fails=True)
+    data = tmp_path / "train.jsonl"
+    data.write_text(data.read_text().replace("bank%1:14:00::", "dog%1:05:00::"))
+    assert "train.jsonl, record 0, target 0 ('bank'): the gold sense" in cli("train", recipe, fails=True)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples" / "recipes").glob("*.yaml")))
+def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, tmp_path):
+    data = tmp_path / "train.jsonl"
+    options = {
+        "backbone": backbone,
+        "backbone_revision": "null",
+        "frozen_layers": 1,
+        "held_out_documents": "[]",
+    }
+    options |= {
+        "train_data": data,
+        "eval_data": data,
+        "output_dir": tmp_path / "out",
+        "frozen_cache_dir": tmp_path,
+    }
+    output = cli(
+        "train",
+        ROOT / "examples" / "recipes" / name,
+        "--max_steps",
+        4,
+        *(f"--{k}={v}" for k, v in options.items()),
+    )
+    assert json.loads(output)["train_loss"] > 0
+    assert "bank%1" in cli("tag", "a river bank", "--model", tmp_path / "out")

@@ -1,0 +1,226 @@
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny import ADAPTED, FAMILIES, arbitrary_records, new_model, new_processor, record, shaken
+from transformers import Trainer, TrainingArguments, pipeline
+
+from hf_wsd import WSDError, WSDTrainer, WSDTrainingArguments
+from hf_wsd.training.examples import budgeted_batches, training_examples
+
+RECORDS = arbitrary_records()
+QUIET = {"disable_tqdm": True, "save_strategy": "no"}
+ONE_PLAIN_STEP = {
+    "optim": "sgd",
+    "learning_rate": 0.1,
+    "max_grad_norm": 0,
+    "max_steps": 1,
+    "logging_steps": 1,
+}
+
+
+@pytest.fixture
+def make_trainer(processor, tmp_path):
+    def make(model, records=RECORDS, processor=processor, **arguments):
+        args = WSDTrainingArguments(**{"output_dir": str(tmp_path / "out")} | QUIET | arguments)
+        return WSDTrainer(
+            model=model, args=args, train_dataset=records, eval_dataset=records, processing_class=processor
+        )
+
+    return make
+
+
+def trained_weights(trainer, **options):
+    trainer.train(**options)
+    return {name: weight.cpu() for name, weight in trainer.model.state_dict().items()}
+
+
+@pytest.mark.parametrize(("family", "settings"), [(family, {}) for family in FAMILIES] + [("mpnet", ADAPTED)])
+def test_fits_arbitrary_labels_saves_and_predicts_the_same(family, settings, backbones, make_trainer, tmp_path):
+    model, processor = new_model(backbones(family), **settings), new_processor(backbones(family))
+    trainer = make_trainer(model, processor=processor, learning_rate=5e-3, max_steps=60)
+    assert trainer.evaluate()["eval_f1"] < 0.6
+    trainer.train()
+    assert trainer.evaluate()["eval_f1"] == 1
+    trainer.save_model(tmp_path / "saved")
+    before = pipeline("word-sense-disambiguation", model=model, processor=processor)(RECORDS)
+    after = pipeline("word-sense-disambiguation", model=str(tmp_path / "saved"))(RECORDS)
+    assert after == before
+    assert [[result["sense"]] for row in after for result in row] == [
+        t["gold"] for row in RECORDS for t in row["targets"]
+    ]
+
+
+@pytest.mark.parametrize("settings", [{}, ADAPTED | {"frozen_dropout": 0.1}])
+@pytest.mark.parametrize("batching", [{"per_device_train_batch_size": 2}, {"max_batch_tokens": 24}])
+def test_a_resumed_run_matches_an_unbroken_one(backbone, make_trainer, settings, batching, tmp_path):
+    def trainer():
+        model = new_model(backbone, encoder_settings={"hidden_dropout_prob": 0.1}, **settings)
+        return make_trainer(
+            model,
+            learning_rate=1e-3,
+            head_learning_rate=3e-3,
+            max_steps=11,
+            save_strategy="steps",
+            save_steps=6,
+            **batching,
+        )
+
+    unbroken = trained_weights(trainer())
+    resumed = trained_weights(trainer(), resume_from_checkpoint=str(tmp_path / "out" / "checkpoint-6"))
+    torch.testing.assert_close(resumed, unbroken, rtol=0, atol=1e-6)
+
+
+def test_accumulation_matches_the_larger_batch(backbone, make_trainer):
+    runs = [
+        make_trainer(
+            new_model(backbone, head_noise=False),
+            kl_weight=0,
+            per_device_train_batch_size=size,
+            gradient_accumulation_steps=8 // size,
+            **ONE_PLAIN_STEP,
+        )
+        for size in (8, 2)
+    ]
+    large, accumulated = map(trained_weights, runs)
+    torch.testing.assert_close(accumulated, large, rtol=0, atol=1e-5)
+    for name in ("cross_entropy", "kl_target"):
+        assert runs[1].state.log_history[0][name] == pytest.approx(runs[0].state.log_history[0][name], rel=1e-5)
+
+
+@pytest.mark.parametrize("settings", [{}, ADAPTED, {"frozen_layers": 2}, {"context_tuning": "frozen"}])
+def test_a_step_is_gradient_descent_on_cross_entropy_plus_both_kl_terms(backbone, processor, make_trainer, settings):
+    def model():
+        return shaken(new_model(backbone, **settings | {"head_noise": False, "center_glosses": False}))
+
+    expected = model()
+    output = expected(**processor(RECORDS))
+    total = output.loss + 0.3 * (output.kl_target + output.kl_gloss)
+    total.backward()
+    torch.optim.SGD(expected.parameters(), lr=0.1).step()
+
+    trainer = make_trainer(model(), kl_weight=0.3, **ONE_PLAIN_STEP)
+    weights = trained_weights(trainer)
+    torch.testing.assert_close(weights, dict(expected.state_dict()), rtol=1e-4, atol=1e-4)
+    logged = [trainer.state.log_history[0][name] for name in ("loss", "cross_entropy", "kl_target", "kl_gloss")]
+    assert logged == pytest.approx(
+        [t.item() for t in (total, output.loss, output.kl_target, output.kl_gloss)], rel=1e-3
+    )
+
+    without = trained_weights(make_trainer(model(), kl_weight=0, **ONE_PLAIN_STEP))
+    for name in ("target_side.head.variance.weight", "gloss_side.head.factors.weight"):
+        assert not torch.allclose(without[name], weights[name])
+
+
+def test_frozen_parts_are_computed_once_and_found_again_on_disk(backbone, make_trainer, tmp_path):
+    def rows_through_the_first_layer(change=0.0):
+        model, rows = new_model(backbone, **ADAPTED), []
+        model.get_input_embeddings().weight.data[5] += change
+        model.context_encoder.encoder.layer[0].register_forward_hook(
+            lambda module, inputs, output: rows.append(len(output))
+        )
+        make_trainer(
+            model,
+            num_train_epochs=3,
+            per_device_train_batch_size=2,
+            frozen_cache_dir=str(tmp_path / "frozen"),
+        ).train()
+        assert model.gloss_mean.any()
+        return sum(rows)
+
+    windows, glosses = 8, 10 + 5 + 4
+    assert rows_through_the_first_layer() == windows + glosses
+    assert rows_through_the_first_layer() == 0
+    assert rows_through_the_first_layer(change=0.1) == windows + glosses
+
+
+def test_fine_tuning_keeps_the_gloss_centre(backbone, make_trainer):
+    model = new_model(backbone, **ADAPTED)
+    centre = trained_weights(make_trainer(model, max_steps=1))["gloss_mean"].clone()
+    assert torch.equal(trained_weights(make_trainer(model, RECORDS[:1], max_steps=1))["gloss_mean"], centre)
+
+
+def test_the_best_checkpoint_by_f1_is_kept(backbone, make_trainer):
+    trainer = make_trainer(
+        new_model(backbone),
+        learning_rate=5e-3,
+        max_steps=48,
+        eval_strategy="steps",
+        eval_steps=4,
+        save_strategy="steps",
+        save_steps=4,
+        load_best_model_at_end=True,
+    )
+    weights = trained_weights(trainer)
+    history = {entry["step"]: entry["eval_f1"] for entry in trainer.state.log_history if "eval_f1" in entry}
+    best = max(history, key=history.get)
+    assert 4 < best < 48
+    assert trainer.state.best_model_checkpoint.endswith(f"checkpoint-{best}")
+    torch.testing.assert_close(weights, load_file(f"{trainer.state.best_model_checkpoint}/model.safetensors"))
+
+
+def test_several_development_sets_and_extra_metrics(backbone, make_trainer):
+    trainer = make_trainer(new_model(backbone))
+    trainer.eval_dataset = {"a": RECORDS[:1], "b": RECORDS}
+    trainer.compute_metrics = lambda instances: {"count": len(instances)}
+    metrics = trainer.evaluate()
+    assert (metrics["eval_a_count"], metrics["eval_b_count"]) == (1, 14)
+
+
+def test_the_head_has_its_own_learning_rate(backbone, make_trainer):
+    start = new_model(backbone).state_dict()
+    weights = trained_weights(make_trainer(new_model(backbone), learning_rate=0, head_learning_rate=1e-2, max_steps=1))
+    assert {name.split(".")[0] for name in start if not torch.equal(start[name], weights[name])} == {
+        "target_side",
+        "gloss_side",
+    }
+
+
+@pytest.mark.parametrize("settings", [{}, ADAPTED])
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_mixed_precision_learns(backbone, make_trainer, settings, precision):
+    if precision == "fp16" and not torch.cuda.is_available():
+        pytest.skip("there is no CUDA GPU")
+    model, types = new_model(backbone, **settings), set()
+    model.context_encoder.encoder.layer[2].intermediate.register_forward_hook(
+        lambda module, inputs, output: types.add(output.dtype)
+    )
+    trainer = make_trainer(model, learning_rate=5e-3, max_steps=60, **{precision: True})
+    trainer.train()
+    assert trainer.evaluate()["eval_f1"] > 0.9
+    assert types == {torch.bfloat16 if precision == "bf16" else torch.float16}
+
+
+def test_the_stock_trainer_takes_the_processor_as_collator(backbone, processor, tmp_path):
+    model = new_model(backbone)
+    before = model.eval()(**processor(RECORDS)).loss.item()
+    args = TrainingArguments(
+        str(tmp_path),
+        learning_rate=5e-3,
+        max_steps=20,
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        **QUIET,
+    )
+    Trainer(model, args, data_collator=processor, train_dataset=RECORDS).train()
+    assert model.cpu().eval()(**processor(RECORDS)).loss.item() < before / 2
+
+
+def test_batches_keep_to_their_budgets_and_lose_no_target(processor, tmp_path):
+    examples = training_examples(RECORDS, processor)
+    batches = budgeted_batches(examples, WSDTrainingArguments(str(tmp_path), max_batch_tokens=40, max_batch_glosses=15))
+    assert sorted(item.placement for batch in batches for item in batch) == sorted(
+        i.placement for e in examples for i in e
+    )
+    for batch in map(processor.collate, batches):
+        assert batch["context_input_ids"].numel() <= 40
+        assert len(batch["gloss_input_ids"]) <= 15
+
+
+def test_data_that_teaches_nothing_is_refused(backbone, make_trainer):
+    records = [
+        "raw text",
+        record("a bank", "bank"),
+        record("a dentist", "dentist", gold=["dentist%1:18:00::"]),
+    ]
+    with pytest.raises(WSDError, match="nothing to train on"):
+        make_trainer(new_model(backbone), records).train()
