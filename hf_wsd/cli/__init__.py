@@ -1,0 +1,34 @@
+"""The `hf-wsd` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from ..errors import WSDError
+from . import evaluate, score, tag, train
+
+_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="hf-wsd", description="Word sense disambiguation.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in _COMMANDS.items():
+        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    args = parser.parse_args(argv)
+    try:
+        _COMMANDS[args.command].run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (WSDError, OSError) as error:
+        print(f"hf-wsd: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("hf-wsd: interrupted.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,40 @@
+"""Train a model from a recipe. Run it again to resume."""
+
+import argparse
+import contextlib
+import json
+import sys
+
+from ..errors import WSDError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recipe", metavar="RECIPE.yaml")
+    parser.add_argument("overrides", nargs=argparse.REMAINDER, metavar="--setting VALUE", help="replaces the recipe's")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..training.recipe import load_recipe  # Trainer is slow to import.
+    from ..training.running import run_recipe
+
+    recipe = load_recipe(args.recipe, _overrides(args.overrides))
+    with contextlib.redirect_stdout(sys.stderr):  # Trainer prints its log, which is progress.
+        metrics = run_recipe(recipe)
+    if recipe.training.should_save:
+        print(json.dumps(metrics, indent=2))
+
+
+def _overrides(words: list[str]) -> dict[str, str]:
+    overrides = {}
+    pending = None
+    for word in words:
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            name = name.replace("-", "_")
+            overrides[name] = value if equals else "true"
+            pending = None if equals else name
+        elif pending:
+            overrides[pending], pending = word, None
+        else:
+            raise WSDError(f"{word!r} follows no setting. Write --setting VALUE, and a list as '[a, b]'.")
+    return overrides

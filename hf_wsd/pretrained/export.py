@@ -1,0 +1,57 @@
+"""Storing a trained model as its difference from the backbone."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save
+
+from ..errors import WSDError
+from ..modeling import DisentangledBiEncoderForWSD
+from ..processing import DisentangledBiEncoderProcessor
+from .assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder, sha256
+
+#: The files that a backbone and its tokenizer are loaded from, where they exist.
+_BACKBONE_FILES = (
+    "config.json",
+    "model.safetensors",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vocab.txt",
+)
+
+
+def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) -> None:
+    """Write the manifest and weights that `assemble` reads. Matrices are rounded to fp16.
+
+    Args:
+        trained: A saved model.
+        recipe: Its `backbone`, and any `backbone_revision` and `encoder_settings`.
+    """
+    name, revision = recipe["backbone"], recipe.get("backbone_revision")
+    backbone = backbone_folder(name, revision, _BACKBONE_FILES)
+    model = DisentangledBiEncoderForWSD.from_pretrained(trained)
+    processor = DisentangledBiEncoderProcessor.from_pretrained(trained)
+    manifest: dict[str, Any] = {
+        "backbone": name,
+        "backbone_revision": revision,
+        "backbone_sha256": {file: sha256(backbone / file) for file in _BACKBONE_FILES if (backbone / file).exists()},
+        "encoder_settings": recipe.get("encoder_settings", {}),
+        "model": {setting: getattr(model.config, setting) for setting in model.config.setting_types()},
+        "processor": {setting: getattr(processor, setting) for setting in processor.setting_names()},
+    }
+    frozen = {key for key, weight in model.named_parameters() if not weight.requires_grad}
+    fresh = DisentangledBiEncoderForWSD.from_encoder_pretrained(
+        backbone, manifest["encoder_settings"], **manifest["model"]
+    )
+    weights, original = model.state_dict(), fresh.state_dict()
+    if not all(torch.equal(weights[key], original[key]) for key in frozen):
+        raise WSDError(f"The frozen weights in {trained} are not those of {name}.")
+    difference = {
+        key: weight.half() if weight.dim() > 1 else weight for key, weight in weights.items() if key not in frozen
+    }
+    destination.mkdir(parents=True, exist_ok=True)
+    (destination / WEIGHTS_FILE).write_bytes(save(difference))
+    (destination / MANIFEST_FILE).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

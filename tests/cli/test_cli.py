@@ -1,0 +1,107 @@
+import io
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from tiny import DATA
+
+from hf_wsd.cli import output as writers
+
+TEXT = "She sat on the bank of the river."
+
+
+@pytest.fixture
+def tag(cli, saved_model):
+    return lambda *words, **options: cli("tag", *words, "--model", saved_model, **options)
+
+
+def lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_the_table_shows_what_the_pipeline_gives(tag, wsd):
+    table = [line.split() for line in tag(TEXT).splitlines()]
+    for result in wsd(TEXT):
+        row = f"{result['word']} {result['pos']} {result['sense']} {100 * result['score']:.1f} {result['definition']}"
+        assert row.split() in table
+
+
+def test_users_text_is_no_markup_or_terminal_code(tag, tmp_path):
+    candidates = [{"sense": "[bold]a", "definition": "[/red] \x1b[2J"}]
+    path = tmp_path / "in.jsonl"
+    path.write_text(json.dumps({"text": "\x1b[0m x", "targets": [{"start": 5, "end": 6, "candidates": candidates}]}))
+    table = tag("--input", path)
+    assert "[bold]a" in table
+    assert "[/red]" in table
+    assert "\x1b" not in table
+
+
+def test_jsonl_output_is_the_input_with_its_results_and_can_be_read_again(tag, tmp_path):
+    tag("--input", DATA / "sample.jsonl", "--output", tmp_path / "out.jsonl")
+    rows = lines((tmp_path / "out.jsonl").read_text())
+    assert rows[0]["id"] == "007"
+    assert rows[0]["targets"][0]["gold"] == ["bank%1:17:01::"]
+    assert [target["word"] for row in rows for target in row["targets"]] == ["bank", "fire engines", "Python"]
+    assert lines(tag("--input", tmp_path / "out.jsonl", "--format", "jsonl")) == rows
+
+
+@pytest.mark.parametrize("content", [f"\ufeff{TEXT}\r\n\r\n", json.dumps({"text": TEXT})])
+def test_standard_input_takes_text_or_json_lines(tag, monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    (row,) = lines(tag("--input", "-", "--format", "jsonl"))
+    assert row["text"] == TEXT
+    assert [target["word"] for target in row["targets"]] == ["sat", "bank", "river"]
+
+
+def test_tag_then_score_equals_evaluate(cli, tag, saved_model, tmp_path):
+    tag("--input", DATA / "sample.data.xml", "--format", "key", "--output", tmp_path / "keys.txt")
+    scored = json.loads(cli("score", DATA / "sample.gold.key.txt", tmp_path / "keys.txt", "--json"))
+    evaluation = ("evaluate", "--model", saved_model, "--data", DATA / "sample.data.xml")
+    evaluated = json.loads(cli(*evaluation, "--json"))
+    assert list(evaluated["sets"]) == ["sample"]
+    assert evaluated | {"sets": {}} == scored
+    assert cli(*evaluation).splitlines()[-1].split()[:5] == ["ALL", "4", *[f"{100 * scored['f1']:.1f}"] * 3]
+
+
+def test_files_that_share_ids_are_scored_apart(cli, saved_model, tmp_path):
+    shutil.copy(DATA / "sample.data.xml", tmp_path / "other.data.xml")
+    data = ("--data", DATA / "sample.data.xml", tmp_path / "other.data.xml")
+    assert "other.gold.key.txt: No such file" in cli("evaluate", "--model", saved_model, *data, fails=True)
+    (tmp_path / "other.gold.key.txt").write_text("d000.s000.t000 fire_engine%1:06:00::")
+    report = json.loads(cli("evaluate", "--model", saved_model, *data, "--json"))
+    assert {name: scores["targets"] for name, scores in report["sets"].items()} == {"sample": 4, "other": 1}
+
+
+def test_no_failure_harms_the_input_or_an_old_output(tag, tmp_path, monkeypatch):
+    source, output = tmp_path / "in.txt", tmp_path / "out.txt"
+    source.write_text(TEXT)
+    output.write_text("old")
+    assert "is the input file" in tag("--input", source, "--output", source, fails=True)
+    assert "needs targets with ids" in tag("--input", source, "--output", output, "--format", "key", fails=True)
+
+    def full_disk(stream, *_):
+        stream.write("half")
+        raise OSError("No space left on device")
+
+    monkeypatch.setitem(writers.WRITERS, "table", full_disk)
+    assert "No space left" in tag("--input", source, "--output", output, fails=True)
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"in.txt": TEXT, "out.txt": "old"}
+
+
+def test_bad_models_and_devices_are_named(cli, tag, backbone, tmp_path):
+    assert "Cannot load the model" in cli("tag", TEXT, "--model", tmp_path / "no" / "such", fails=True)
+    assert "not a WSD model" in cli("tag", TEXT, "--model", backbone, fails=True)
+    assert "'cuda:99' is not available" in tag(TEXT, "--device", "cuda:99", fails=True)
+
+
+def test_the_real_process_exits_with_one_message_and_no_traceback(tmp_path):
+    path = tmp_path / "in.jsonl"
+    path.write_text('{"text": "a"}\n{"text": "a", "targets": [{"start": 0, "end": 5}]}\n')
+    done = subprocess.run([sys.executable, "-m", "hf_wsd", "tag", "--input", path], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert (
+        done.stderr
+        == f"hf-wsd: error: {path}, line 2, target 0: offsets 0..5 are outside the text, which has 1 characters.\n"
+    )
