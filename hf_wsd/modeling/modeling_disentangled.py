@@ -90,6 +90,7 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
         """Build a model at random, or around `backbone`, which both encoders then start from."""
         super().__init__(config)
         self.context_encoder = build_backbone(config.context_config) if backbone is None else backbone
+        config.context_config = self.context_encoder.config
         self.gloss_encoder = None
         if not config.share_encoder:
             self.gloss_encoder = build_backbone(config.gloss_config) if backbone is None else copy.deepcopy(backbone)
@@ -124,7 +125,8 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
         for field in settings.keys() - known:
             raise WSDError(f"The model has no setting {field!r}.{suggestion(field, known)}")
         backbone = load_backbone(name, encoder_settings or {}, hub_options)
-        config = cls.config_class(context_config=backbone.config, **settings)
+        # A copy, since a new config resets its parts' attention setting, and padding then goes unmasked.
+        config = cls.config_class(context_config=copy.deepcopy(backbone.config), **settings)
         return cls(config, backbone)
 
     @classmethod

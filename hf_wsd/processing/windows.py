@@ -20,7 +20,7 @@ class Placement(NamedTuple):
 
 def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
     """Tokenise in full, with offsets. `[SEP]` and its like stay text."""
-    return tokenizer(
+    encoding = tokenizer(
         [_SURROGATE.sub("\ufffd", text) for text in texts],  # Tokenizers refuse what UTF-8 cannot hold.
         add_special_tokens=False,
         split_special_tokens=True,
@@ -28,6 +28,12 @@ def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
         return_attention_mask=False,
         verbose=False,
     )
+    # SentencePiece vocabularies hold `</s>` as an ordinary piece too, so splitting is not enough.
+    special = set(tokenizer.all_special_ids)
+    for ids in encoding["input_ids"]:
+        if not special.isdisjoint(ids):
+            ids[:] = [tokenizer.unk_token_id if id_ in special else id_ for id_ in ids]
+    return encoding
 
 
 def enclose(tokenizer: Any, ids: Sequence[int]) -> Ids:
