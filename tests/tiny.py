@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+import pytest
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from hf_wsd import DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor, SenseInventory
+from hf_wsd.inference.precision import has_int8
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 FAMILIES = ("bert", "roberta", "mpnet", "xlm-roberta", "modernbert")
+needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this processor has no AVX2")
 
 #: The default model's kind of settings, at a tiny size.
 ADAPTED = {

@@ -18,8 +18,7 @@ GLOSS_CACHE_LIMIT = 130_000
 class BiEncoderScorer:
     """`gloss_cache` holds the gloss vectors computed so far. It notices changed weights and definitions."""
 
-    def __init__(self, model: DisentangledBiEncoderForWSD, processor: DisentangledBiEncoderProcessor) -> None:
-        self.model = model
+    def __init__(self, processor: DisentangledBiEncoderProcessor) -> None:
         self.processor = processor
         self.gloss_cache = VectorCache(limit=GLOSS_CACHE_LIMIT)
 
@@ -29,6 +28,7 @@ class BiEncoderScorer:
 
     def __call__(
         self,
+        model: DisentangledBiEncoderForWSD,
         passages: Sequence[tuple[str, list[ResolvedTarget]]],
         precision: str,
         batch_size: int | None,
@@ -39,7 +39,7 @@ class BiEncoderScorer:
 
         `advance` is called after each pass with the share of the work that it did.
         """
-        model, processor, device = self.model, self.processor, self.model.device
+        processor, device = self.processor, model.device
         items = [item for text, targets in passages for item in processor.items(text, targets)]
         if not items:
             return []

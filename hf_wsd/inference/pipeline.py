@@ -33,7 +33,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
 
     Args:
         inventory: A `SenseInventory`, or the path of a saved one, in place of the model's own.
-        precision: `fp32`, `bf16`, `fp16`, or `auto` for bf16 where the device has it in hardware.
+        precision: `fp32`, `bf16`, `fp16`, `int8`, or `auto` for the fastest that the device has.
     """
 
     _load_processor = True

@@ -1,30 +1,46 @@
 """Choosing the number format that a device multiplies fastest."""
 
 import torch
+from transformers import PreTrainedModel
 
 from ..errors import WSDError
 
-_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-PRECISIONS = tuple(_DTYPES)
+_AUTOCAST = {"bf16": torch.bfloat16, "fp16": torch.float16}
+PRECISIONS = ("fp32", *_AUTOCAST, "int8")
+#: In a narrower model, rounding costs more time than it saves.
+_MIN_WIDTH_TO_ROUND = 256
 
 
 def has_fast_bf16(device: torch.device) -> bool:
     """Tell whether bf16 runs in hardware. Where it is emulated it is far slower than fp32."""
     if device.type == "cpu":
-        capabilities = torch.cpu.get_capabilities()
-        return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+        return not _cpu_features().isdisjoint(("avx512_bf16", "amx_bf16"))
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def resolve_precision(precision: str, device: torch.device) -> str:
+def has_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.mkldnn.is_available() and "avx2" in _cpu_features()
+
+
+def _cpu_features() -> set[str]:
+    return {name for name, present in torch.cpu.get_capabilities().items() if present is True}
+
+
+def resolve_precision(precision: str, model: PreTrainedModel) -> str:
+    """Check `precision` and, for `auto`, take the first of bf16, int8 and fp32 that the device has."""
+    device = model.device
     if precision == "auto":
-        return "bf16" if has_fast_bf16(device) else "fp32"
-    if precision not in _DTYPES:
-        raise WSDError(f"precision is {precision!r}. Use one of: auto, {', '.join(_DTYPES)}.")
+        if model.config.hidden_size < _MIN_WIDTH_TO_ROUND:
+            return "fp32"
+        return "bf16" if has_fast_bf16(device) else "int8" if has_int8(device) else "fp32"
+    if precision not in PRECISIONS:
+        raise WSDError(f"precision is {precision!r}. Use one of: auto, {', '.join(PRECISIONS)}.")
+    if precision == "int8" and not has_int8(device):
+        raise WSDError("precision 'int8' needs the model on an x86 processor with AVX2. Use 'auto'.")
     return precision
 
 
 def autocast(precision: str, device: torch.device) -> torch.autocast:
-    if precision == "fp32":
+    if precision not in _AUTOCAST:
         return torch.autocast(device.type, enabled=False)
-    return torch.autocast(device.type, _DTYPES[precision])
+    return torch.autocast(device.type, _AUTOCAST[precision])

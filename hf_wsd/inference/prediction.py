@@ -12,7 +12,9 @@ from ..corpora import Record
 from ..inventory import Sense
 from ..processing import ResolvedTarget
 from .bi_encoder_scorer import BiEncoderScorer
+from .int8 import int8_view
 from .precision import resolve_precision
+from .vector_cache import fingerprint
 
 # Records are read this far ahead: enough to sort windows by length, little enough to stream.
 _CHUNK_CHARACTERS = 40_000
@@ -36,15 +38,16 @@ class Predictor:
     """Predicts senses. Gold labels play no part.
 
     Args:
-        precision: `fp32`, `bf16`, `fp16`, or `auto` for bf16 where the device has it in hardware.
+        precision: `fp32`, `bf16`, `fp16`, `int8`, or `auto` for the fastest that the device has.
     """
 
     def __init__(self, model: Any, processor: Any, precision: str = "auto") -> None:
         self.model = model
         self.processor = processor
         self.precision = precision
-        self.scorer = BiEncoderScorer(model, processor)
-        resolve_precision(precision, model.device)
+        self.scorer = BiEncoderScorer(processor)
+        self._int8: tuple[str, Any] = ("", None)
+        resolve_precision(precision, model)
 
     def predict(
         self, records: Iterable[Record], batch_size: int | None = None, progress: bool | None = None
@@ -85,9 +88,12 @@ class Predictor:
         was_training = self.model.training
         self.model.eval()
         try:
-            precision = resolve_precision(self.precision, self.model.device)
+            precision = resolve_precision(self.precision, self.model)
+            model = self._int8_model() if precision == "int8" else self.model
             scores = iter(
-                self.scorer(passages, precision, batch_size, progress, lambda share: bar.update(share * characters))
+                self.scorer(
+                    model, passages, precision, batch_size, progress, lambda share: bar.update(share * characters)
+                )
             )
         finally:
             self.model.train(was_training)
@@ -98,6 +104,11 @@ class Predictor:
             ]
             for targets in resolved
         ]
+
+    def _int8_model(self) -> Any:
+        if (weights := fingerprint(self.model)) != self._int8[0]:
+            self._int8 = (weights, int8_view(self.model))
+        return self._int8[1]
 
 
 def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -86,11 +86,9 @@ def test_reproduces_the_reference_figures(cli, benchmark_data, system, f1, macro
     )
     report = json.loads(cli("score", *files, "--json"))
     slices = report["slices"]
-    assert [round(100 * scores["f1"], 1) for scores in (report, slices["mfs"], slices["lfs"])] == [
-        f1,
-        mfs,
-        lfs,
-    ]
+    # The slices' reference figures are shares of their targets, and ESCHER leaves two unanswered.
+    figures = (report["f1"], slices["mfs"]["recall"], slices["lfs"]["recall"])
+    assert [round(100 * figure, 1) for figure in figures] == [f1, mfs, lfs]
     assert round(100 * report["macro_f1"], 2) == macro_f1
     assert [round(100 * scores["first_sense_f1"], 1) for scores in (report, *slices.values())] == [
         65.2,

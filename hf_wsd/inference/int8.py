@@ -1,0 +1,57 @@
+"""Running a model's encoders with 8-bit matrix products, for x86 processors that have no bf16."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from ..modeling.views import eval_view
+
+# Without VNNI the processor adds two products in 16 bits, and 2 × 255 × 63 is the most that fits.
+_WEIGHT_LEVELS = 63
+_INPUT_LEVELS = 255
+
+
+class Int8Linear(nn.Module):
+    """Each token is rounded on its own scale, so its result does not depend on the rest of the batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        weight = weight.detach().float()
+        scales = weight.abs().amax(1).clamp(min=1e-12) / _WEIGHT_LEVELS
+        levels = (weight / scales[:, None]).round_()
+        offsets = [levels.sum(1) * scales, torch.zeros_like(scales) if bias is None else bias.detach().float()]
+        self.scales = nn.Parameter(scales, requires_grad=False)
+        self.offsets = nn.Parameter(torch.stack(offsets), requires_grad=False)
+        self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        self._zeros = torch.zeros(len(scales), dtype=torch.long)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """With x = low + step × q for whole q, W x + b = step × W q + low × W 1 + b."""
+        rows = x.flatten(0, -2).float()
+        low = rows.amin(1, keepdim=True)
+        step = (rows.amax(1, keepdim=True) - low).clamp(min=1e-12) / _INPUT_LEVELS
+        levels = torch.addcmul(0.5 - low / step, rows, 1 / step).clamp_(0, _INPUT_LEVELS).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 0, self._packed, self.scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        product.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], 1), self.offsets)
+        return product.unflatten(0, x.shape[:-1]).to(x.dtype)
+
+
+def _quantized(module: Any) -> nn.Module | None:
+    if isinstance(module, nn.Linear):
+        return Int8Linear(module.weight, module.bias)
+    if not hasattr(module, "base_layer"):
+        return None
+    base = module.base_layer
+    merged = Int8Linear(base.weight + sum(map(module.get_delta_weight, module.active_adapters)), base.bias)
+    merged.base_layer = Int8Linear(base.weight, base.bias)  # For a frozen side, which runs without adapters.
+    return merged
+
+
+@torch.no_grad()
+def int8_view(model: PreTrainedModel) -> PreTrainedModel:
+    """Return the model with its encoders' linear maps rounded. Later changes to those weights do not reach it."""
+    return eval_view(model, lambda child: eval_view(child, _quantized) if isinstance(child, PreTrainedModel) else None)

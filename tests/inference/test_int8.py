@@ -1,0 +1,38 @@
+import pytest
+import torch
+from tiny import ADAPTED, FAMILIES, arbitrary_records, needs_int8, new_model, new_processor, shaken
+
+from hf_wsd.inference.int8 import Int8Linear, int8_view
+
+pytestmark = needs_int8
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_whole_numbers_at_the_limits_multiply_exactly(bias):
+    generator = torch.Generator().manual_seed(0)
+    weight = torch.randint(-63, 64, (5, 64), generator=generator).float()
+    x = torch.randint(-100, 156, (2, 3, 64), generator=generator).float()
+    weight[:, :4], x[..., :4], x[..., 4] = 63, 155, -100  # The largest sums that 16 bits must hold.
+    offset = torch.arange(5.0) if bias else None
+    assert torch.equal(Int8Linear(weight, offset)(x), torch.nn.functional.linear(x, weight, offset))
+
+
+def test_a_token_is_rounded_apart_from_its_batch():
+    torch.manual_seed(0)
+    linear, x = Int8Linear(torch.randn(8, 16), torch.randn(8)), torch.randn(1, 16)
+    together = linear(torch.cat([x, 1000 * x, 0 * x]))
+    torch.testing.assert_close(together[:1], linear(x))
+    assert together.isfinite().all()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@torch.no_grad()
+def test_a_view_is_close_to_the_model_on_each_side_and_leaves_it_alone(family, backbones):
+    model = shaken(new_model(backbones(family), **ADAPTED)).eval()
+    batch = new_processor(backbones(family))(arbitrary_records())
+    inputs = batch["context_input_ids"], batch["context_attention_mask"]
+    adapted, plain = model.context_tower(*inputs), model.gloss_tower(*inputs)
+    view = int8_view(model)
+    for rounded, exact in ((view.context_tower(*inputs), adapted), (view.gloss_tower(*inputs), plain)):
+        assert 0 < torch.dist(rounded, exact) < torch.dist(adapted, plain) / 3
+    assert torch.equal(model.context_tower(*inputs), adapted)
