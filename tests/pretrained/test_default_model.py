@@ -1,0 +1,63 @@
+import json
+
+import pytest
+import yaml
+from tiny import ROOT, record
+
+import hf_wsd
+from hf_wsd.evaluation import evaluate_files, load_test_sets
+from hf_wsd.pretrained.assembly import MANIFEST_FILE, SHIPPED
+
+
+def test_the_shipped_files_are_small():
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir() if file.suffix in (".safetensors", ".json")) < 14e6
+
+
+def test_the_shipped_model_has_the_recipes_settings():
+    recipe = yaml.safe_load((ROOT / "examples" / "recipes" / "default.yaml").read_text())
+    manifest = json.loads((SHIPPED / MANIFEST_FILE).read_text())
+    shipped = manifest | manifest["model"] | manifest["processor"]
+    both = shipped.keys() & recipe.keys()
+    assert {name: shipped[name] for name in both} == {name: recipe[name] for name in both}
+    assert shipped["use_head"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "word", "synset"),
+    [
+        ("She sat on the bank of the river.", "bank", "bank.n.01"),
+        ("The bank refused to lend him money.", "bank", "depository_financial_institution.n.01"),
+        ("Click the left button of the mouse to open the file.", "mouse", "mouse.n.04"),
+        ("The cat caught a mouse in the barn.", "mouse", "mouse.n.01"),
+        ("Bats hunt insects at night and sleep in caves.", "Bats", "bat.n.01"),
+        ("Water the plant and put it in the sun.", "plant", "plant.n.02"),
+    ],
+)
+def test_it_tells_senses_apart_in_raw_text(default_wsd, text, word, synset):
+    assert {result["word"]: result["synset"] for result in default_wsd(text)}[word] == synset
+
+
+@pytest.mark.slow
+def test_it_chooses_among_senses_that_it_never_saw(default_wsd):
+    candidates = [
+        {"sense": "snake", "definition": "a large snake"},
+        {"sense": "language", "definition": "a programming language"},
+    ]
+    texts = ("The script is written in Python.", "A Python swallowed the goat whole.")
+    results = default_wsd([record(text, "Python", candidates=candidates) for text in texts])
+    assert [result["sense"] for (result,) in results] == ["language", "snake"]
+
+
+@pytest.mark.slow
+def test_it_is_an_ordinary_saved_folder():
+    model = hf_wsd.DisentangledBiEncoderForWSD.from_pretrained(hf_wsd.default_model())
+    processor = hf_wsd.DisentangledBiEncoderProcessor.from_pretrained(hf_wsd.default_model())
+    assert model(**processor([record("a river bank", "bank", pos="NOUN")])).logits.argmax() == 0
+
+
+@pytest.mark.slow
+def test_it_beats_the_first_sense_by_far_on_the_development_set(default_wsd, benchmark_data):
+    report = evaluate_files(default_wsd.predictor, load_test_sets([benchmark_data / "raganato" / "semeval2007"]))
+    assert report["targets"] == 455
+    assert report["f1"] > 0.70 > 0.56 > report["first_sense_f1"]

@@ -1,0 +1,78 @@
+"""Runs the examples in the README, in docs/ and in examples/. Training ones get a tiny backbone and corpus."""
+
+import json
+import re
+import runpy
+import shlex
+import shutil
+import sys
+
+import pytest
+from tiny import DATA, ROOT, arbitrary_records
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def without_scores(text):
+    return re.sub(r"\d+\.\d+", "", text).split()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A working folder with the files that the docs speak of."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in arbitrary_records()))
+    (tmp_path / "story.txt").write_text("She sat on the bank of the river.\n")
+    for suffix in (".data.xml", ".gold.key.txt"):
+        shutil.copy(DATA / f"sample{suffix}", tmp_path / f"semeval2007{suffix}")
+    return tmp_path
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if {"python", "console"} & dict(blocks(page)).keys()],
+    ids=lambda page: page.name,
+)
+def test_a_pages_examples_run_and_print_what_it_shows(page, folder, backbone, cli, capsys):
+    names = {}
+    for language, code in blocks(page):
+        code = code.replace("google-bert/bert-base-uncased", backbone).replace('"semcor"', '"train.jsonl"')
+        if language == "python":
+            capsys.readouterr()
+            exec(code, names)
+            shown = " ".join(re.findall(r"^# (.*)", code, re.MULTILINE))
+            assert not shown or without_scores(capsys.readouterr().out) == without_scores(shown)
+        elif language == "console":
+            for example in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
+                command, _, shown = example.partition("\n")
+                printed = cli(*shlex.split(command)[1:])
+                assert not shown.strip() or without_scores(printed) == without_scores(shown)
+        elif language in ("yaml", "jsonl"):
+            (folder / f"example.{language}").write_text(code, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def run_example(name, monkeypatch, *words):
+    monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
+    runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+
+
+@pytest.mark.slow
+def test_the_tagging_example(monkeypatch, capsys):
+    run_example("tag_text.py", monkeypatch)
+    assert capsys.readouterr().out.endswith("language\n")
+
+
+def test_the_training_example(monkeypatch, folder, backbone, cli):
+    run_example("train_model.py", monkeypatch, "--backbone", backbone, "--data", "train.jsonl", "--output", "out")
+    assert "bank%1" in cli("tag", "a river bank", "--model", "out")
