@@ -1,12 +1,13 @@
 """A set of senses, looked up by lemma or key, and its file format."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import WSDError
@@ -102,19 +103,32 @@ class SenseInventory:
     @classmethod
     def load(cls, path: StrPath) -> "SenseInventory":
         try:
-            return cls(pq.ParquetFile(path).read())
+            table = pq.ParquetFile(path).read()
+            return cls(_with_column(table, "lemma", pc.coalesce(table["lemma"], _lemmas_in_keys(table))))
         except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
             raise WSDError(f"{path}: cannot read a saved sense inventory here ({error}).") from error
 
     def save(self, path: StrPath, compression_level: int = 3) -> None:
+        """Write one Parquet file. A lemma that its key spells is left out, which saves an eighth of WordNet's size."""
+        lemmas = self._table["lemma"]
+        lemmas = pc.if_else(pc.equal(lemmas, _lemmas_in_keys(self._table)), None, lemmas)
         with replacing(path) as temporary:
             pq.write_table(
-                self._table,
+                _with_column(self._table, "lemma", lemmas),
                 temporary,
                 compression="zstd",
                 compression_level=compression_level,
                 use_dictionary=False,
+                column_encoding={"offset": "DELTA_BINARY_PACKED", "definition": "DELTA_LENGTH_BYTE_ARRAY"},
+                data_page_size=1 << 24,
+                max_rows_per_page=1 << 20,
             )
+
+    def with_examples(self, examples: Mapping[str, Sequence[str]]) -> "SenseInventory":
+        """Return an inventory in which the senses with these keys have these examples after their own."""
+        rows = zip(self._table["key"].to_pylist(), self._table["examples"].to_pylist(), strict=True)
+        column = pa.array([[*own, *examples.get(key, ())] for key, own in rows], _WORDS)
+        return SenseInventory(_with_column(self._table, "examples", column))
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
@@ -171,5 +185,14 @@ class SenseInventory:
         return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
 
 
+def _lemmas_in_keys(table: pa.Table) -> pa.ChunkedArray:
+    return pc.list_element(pc.split_pattern(table["key"], "%", max_splits=1), 0)
+
+
+def _with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, column)
+
+
 def _sense(row: dict[str, Any]) -> Sense:
-    return Sense(*(tuple(row[name]) if kind is _WORDS else row[name] for name, kind in _SENSE_FIELDS.items()))
+    fields: list[Any] = [tuple(row[name]) if kind is _WORDS else row[name] for name, kind in _SENSE_FIELDS.items()]
+    return Sense(*fields)
