@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from tiny import ADAPTED, new_model, new_processor, save_backbone, shaken
+from tiny import ADAPTED, QUIET, arbitrary_records, new_model, new_processor, save_backbone, shaken
 from transformers import pipeline
 
 import hf_wsd
@@ -36,9 +36,9 @@ def wordnet():
 @pytest.fixture(scope="session")
 def backbones(tmp_path_factory):
     @cache
-    def folder(family):
+    def folder(family, layers=3):
         path = tmp_path_factory.mktemp(family)
-        save_backbone(family, path)
+        save_backbone(family, path, layers)
         return str(path)
 
     return folder
@@ -71,6 +71,16 @@ def wsd(saved_model):
 @pytest.fixture(scope="session")
 def default_wsd():
     return pipeline("word-sense-disambiguation")
+
+
+@pytest.fixture
+def make_trainer(processor, tmp_path):
+    def make(model, records=None, processor=processor, **arguments):
+        records = arbitrary_records() if records is None else records
+        args = hf_wsd.WSDTrainingArguments(**{"output_dir": str(tmp_path / "out")} | QUIET | arguments)
+        return hf_wsd.WSDTrainer(model, args, train_dataset=records, eval_dataset=records, processing_class=processor)
+
+    return make
 
 
 @pytest.fixture

@@ -7,12 +7,19 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-from hf_wsd import DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor, SenseInventory
+from hf_wsd import (
+    DisentangledBiEncoderForWSD,
+    DisentangledBiEncoderProcessor,
+    PconanForWSD,
+    PconanProcessor,
+    SenseInventory,
+)
 from hf_wsd.inference.precision import has_int8
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 FAMILIES = ("bert", "roberta", "mpnet", "xlm-roberta", "modernbert")
+PCONAN_FAMILIES = ("bert", "roberta", "modernbert", "deberta", "deberta-v2")
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this processor has no AVX2")
 
 #: The default model's kind of settings, at a tiny size.
@@ -30,6 +37,8 @@ ADAPTED = {
     "similarity": "cosine",
     "frequency_prior": True,
 }
+QUIET = {"disable_tqdm": True, "save_strategy": "no"}
+ONE_PLAIN_STEP = {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_steps": 1, "logging_steps": 1}
 
 
 def record(text, word, **target):
@@ -62,7 +71,7 @@ def arbitrary_records():
     return records
 
 
-def save_backbone(family, folder):
+def save_backbone(family, folder, layers):
     special = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"]
     if family in ("roberta", "modernbert"):
         tokenizer = Tokenizer(models.BPE())
@@ -83,16 +92,26 @@ def save_backbone(family, folder):
     )
     tokenizer.train_from_iterator(texts, trainer)
     names = dict(zip(("cls_token", "pad_token", "sep_token", "unk_token"), special, strict=True))
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=256, **names).save_pretrained(folder)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_max_length=512, **names).save_pretrained(folder)
 
-    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
+    sizes = {"hidden_size": 32, "num_hidden_layers": layers, "num_attention_heads": 2, "intermediate_size": 48}
     ids = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
     if family == "modernbert":
         extra = {"cls_token_id": 0, "sep_token_id": 2, "local_attention": 8}
     else:
         extra = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    if family.startswith("deberta"):  # As in deberta-large and deberta-v3-base.
+        extra |= {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}
+    if family == "deberta-v2":
+        extra |= {"position_buckets": 32, "share_att_key": True, "norm_rel_ebd": "layer_norm"}
     config = AutoConfig.for_model(
-        family, vocab_size=700, max_position_embeddings=258, initializer_range=0.1, **sizes, **ids, **extra
+        family,
+        vocab_size=700,
+        max_position_embeddings=514 if family in ("roberta", "xlm-roberta", "mpnet") else 512,
+        initializer_range=0.1,
+        **sizes,
+        **ids,
+        **extra,
     )
     torch.manual_seed(0)
     AutoModel.from_config(config).save_pretrained(folder)
@@ -105,6 +124,27 @@ def new_model(backbone, **settings):
 
 def new_processor(backbone, **settings):
     return DisentangledBiEncoderProcessor.from_encoder_pretrained(backbone, **settings)
+
+
+def new_pconan(backbone, **settings):
+    torch.manual_seed(0)
+    return PconanForWSD.from_encoder_pretrained(backbone, **settings)
+
+
+def pconan_processor(backbone, **settings):
+    """Short glosses by default, since the tiny vocabulary cuts words small."""
+    return PconanProcessor.from_encoder_pretrained(
+        backbone, **{"max_gloss_length": 12, "max_example_length": 6} | settings
+    )
+
+
+def candidate_scores(result):
+    return {candidate["sense"]: candidate["score"] for candidate in result["candidates"]}
+
+
+def trained_weights(trainer, **options):
+    trainer.train(**options)
+    return {name: weight.cpu() for name, weight in trainer.model.state_dict().items()}
 
 
 def shaken(model):

@@ -1,6 +1,6 @@
-"""Tensors to scores."""
-
 from .configuration_disentangled import DisentangledBiEncoderConfig
-from .modeling_disentangled import DisentangledBiEncoderForWSD, DisentangledBiEncoderOutput
+from .configuration_pconan import PconanConfig
+from .modeling_disentangled import DisentangledBiEncoderForWSD
+from .modeling_pconan import PconanForWSD
 
-__all__ = ["DisentangledBiEncoderConfig", "DisentangledBiEncoderForWSD", "DisentangledBiEncoderOutput"]
+__all__ = ["DisentangledBiEncoderConfig", "DisentangledBiEncoderForWSD", "PconanConfig", "PconanForWSD"]

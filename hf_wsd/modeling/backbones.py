@@ -1,5 +1,6 @@
 """Building and loading the encoder families that the models stand on."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedMode
 
 from ..errors import WSDError, loading, suggestion
 
-#: Where each family keeps its list of layers.
+#: Where each of the bi-encoder's families keeps its list of layers.
 LAYERS = {
     "bert": "encoder.layer",
     "roberta": "encoder.layer",
@@ -22,16 +23,21 @@ LAYERS = {
 HUB_OPTIONS = ("revision", "cache_dir", "token", "local_files_only", "force_download")
 
 
-def check_family(config: PreTrainedConfig) -> None:
-    if config.model_type not in LAYERS:
-        raise WSDError(f"A backbone of type {config.model_type!r} is not supported. Use one of: {', '.join(LAYERS)}.")
-
-
-def load_backbone(name: str | Path, settings: dict[str, Any], hub_options: dict[str, Any]) -> PreTrainedModel:
-    """Load pretrained weights in fp32. `settings` overrides fields of the backbone's config."""
+def load_backbone_config(
+    name: str | Path, check: Callable[[PreTrainedConfig], None], hub_options: dict[str, Any]
+) -> PreTrainedConfig:
     with loading("backbone", name):
         config = AutoConfig.from_pretrained(name, trust_remote_code=False, **hub_options)
-        check_family(config)
+    check(config)
+    return config
+
+
+def load_backbone(
+    name: str | Path, check: Callable[[PreTrainedConfig], None], settings: dict[str, Any], hub_options: dict[str, Any]
+) -> PreTrainedModel:
+    """Load pretrained weights in fp32, if the config passes `check`. `settings` overrides its fields."""
+    config = load_backbone_config(name, check, hub_options)
+    with loading("backbone", name):
         for field, value in settings.items():
             if not hasattr(config, field):
                 raise WSDError(f"{name} has no setting {field!r}.{suggestion(field, config.to_dict())}")
@@ -67,4 +73,5 @@ def add_adapters(backbone: PreTrainedModel, first_layer: int, rank: int, alpha: 
         for name, module in layer.named_modules()
         if index >= first_layer and isinstance(module, nn.Linear)
     ]
-    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets), backbone)
+    settings = LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets)  # type: ignore[arg-type]
+    inject_adapter_in_model(settings, backbone)

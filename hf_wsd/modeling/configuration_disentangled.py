@@ -7,8 +7,8 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ..errors import WSDError
-from ..files import FORMAT_VERSION, check_format_version
-from .backbones import check_family
+from .backbones import LAYERS
+from .base import WSDConfig
 
 _TUNINGS = ("full", "adapters", "frozen")
 _CHOICES = {
@@ -20,7 +20,7 @@ _CHOICES = {
 }
 
 
-class DisentangledBiEncoderConfig(PreTrainedConfig):
+class DisentangledBiEncoderConfig(WSDConfig):
     """The defaults are the paper's model. `docs/model.md` gives the reason for each setting.
 
     Args:
@@ -79,11 +79,8 @@ class DisentangledBiEncoderConfig(PreTrainedConfig):
     initial_scale: float = 15.0
     frequency_prior: bool = False
     prediction_prior_factor: float = 0.5
-    initializer_range: float = 0.02
-    format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self.format_version, "This model")
         super().__post_init__(**kwargs)
         if self.share_encoder:
             self.gloss_config = None
@@ -92,30 +89,18 @@ class DisentangledBiEncoderConfig(PreTrainedConfig):
         self._check()
 
     @classmethod
-    def setting_types(cls) -> dict[str, Any]:
-        """Return the type of each field that a user may set, the encoders' configs aside."""
-        fields = DisentangledBiEncoderConfig.__annotations__.items()
-        return {name: kind for name, kind in fields if kind is not Any and name != "format_version"}
-
-    @classmethod
-    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
-        if config_dict.get("model_type", cls.model_type) != cls.model_type:  # It would load as random weights.
+    def check_backbone(cls, encoder: PreTrainedConfig) -> None:
+        if encoder.model_type not in LAYERS:
             raise WSDError(
-                f"This is a {config_dict['model_type']} model, not a saved WSD model. To start from a backbone, "
-                "call DisentangledBiEncoderForWSD.from_encoder_pretrained(name)."
+                f"A backbone of type {encoder.model_type!r} is not supported. Use one of: {', '.join(LAYERS)}."
             )
-        return super().from_dict(config_dict, **kwargs)
-
-    @property
-    def hidden_size(self) -> int:
-        return self.context_config.hidden_size
 
     def _check(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise WSDError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
         for encoder in filter(None, (self.context_config, self.gloss_config)):
-            check_family(encoder)
+            self.check_backbone(encoder)
             if encoder.hidden_size != self.hidden_size:
                 raise WSDError("The context and gloss encoders need the same hidden_size.")
             if not 0 <= self.frozen_layers < encoder.num_hidden_layers:

@@ -3,8 +3,8 @@
 import copy
 import dataclasses
 import math
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +12,8 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from ..errors import WSDError, suggestion
-from .backbones import HUB_OPTIONS, add_adapters, build_backbone, load_backbone
+from .backbones import add_adapters, build_backbone
+from .base import LossTerms, WSDModel, gold_cross_entropy
 from .configuration_disentangled import DisentangledBiEncoderConfig
 from .disentangling_head import DisentanglingHead, ZeroStartLinear
 from .tower import FrozenPart, Tower
@@ -68,7 +68,7 @@ class _Side(nn.Module):
         return x, z, gaussians.kl_per_dimension().mean() if with_kl else None
 
 
-class DisentangledBiEncoderForWSD(PreTrainedModel):
+class DisentangledBiEncoderForWSD(WSDModel):
     """Scores each candidate sense by comparing a target's vector with its gloss's, as x and as z.
 
     ```python
@@ -83,8 +83,7 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
     config_class = DisentangledBiEncoderConfig
     base_model_prefix = "bi_encoder"
     main_input_name = "context_input_ids"
-    supports_gradient_checkpointing = True
-    _supports_sdpa = True
+    adjustable_settings = ("alpha", "beta", "frozen_dropout", "head_noise", "prediction_prior_factor")
 
     def __init__(self, config: DisentangledBiEncoderConfig, backbone: PreTrainedModel | None = None) -> None:
         """Build a model at random, or around `backbone`, which both encoders then start from."""
@@ -108,34 +107,6 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
             add_adapters(encoder, config.frozen_layers, config.adapter_rank, config.adapter_alpha)
         self._freeze()
         self.train()
-
-    @classmethod
-    def from_encoder_pretrained(
-        cls, name: str | Path, encoder_settings: dict[str, Any] | None = None, **settings: Any
-    ) -> Self:
-        """Start a new model from a pretrained backbone.
-
-        Args:
-            name: A Hub id or a folder.
-            encoder_settings: Fields of the backbone's config to change, such as its dropout.
-            settings: Fields of `DisentangledBiEncoderConfig`, and Hub options such as `revision`.
-        """
-        hub_options = {option: settings.pop(option) for option in HUB_OPTIONS if option in settings}
-        known = cls.config_class.setting_types().keys()
-        for field in settings.keys() - known:
-            raise WSDError(f"The model has no setting {field!r}.{suggestion(field, known)}")
-        backbone = load_backbone(name, encoder_settings or {}, hub_options)
-        # A copy, since a new config resets its parts' attention setting, and padding then goes unmasked.
-        config = cls.config_class(context_config=copy.deepcopy(backbone.config), **settings)
-        return cls(config, backbone)
-
-    @classmethod
-    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        """Load a saved model. To start from a plain encoder, use `from_encoder_pretrained`."""
-        loaded = super().from_pretrained(*args, **kwargs)
-        model = loaded[0] if isinstance(loaded, tuple) else loaded
-        model._freeze()  # Loading makes every weight trainable.
-        return loaded
 
     @property
     def context_tower(self) -> Tower:
@@ -209,9 +180,8 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
                 None if labels is None else labels.bool(),
             )
 
-    def extra_loss_terms(self, output: DisentangledBiEncoderOutput) -> dict[str, tuple[Tensor, str]]:
-        """Return each term that the trainer adds to `loss`, with the training argument that weighs it."""
-        return {name: (output[name], "kl_weight") for name in ("kl_target", "kl_gloss") if name in output}
+    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any) -> LossTerms:
+        return {name: (output[name], args.kl_weight) for name in ("kl_target", "kl_gloss") if name in output}
 
     def gloss_vector_part(self) -> FrozenPart:
         """Describe the gloss vectors, which hold for as long as the gloss encoder's weights do."""
@@ -219,7 +189,6 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
         return FrozenPart("gloss_vectors", "gloss_", module, self.encode_glosses, pooling)
 
     def frozen_parts(self) -> list[FrozenPart]:
-        """Describe the arguments of `forward` that training can compute once."""
         parts = []
         for side, tower in (("context", self.context_tower), ("gloss", self.gloss_tower)):
             if side == "gloss" and tower.tuning == "frozen":
@@ -229,7 +198,6 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
         return parts
 
     def unmeasured_parts(self) -> list[FrozenPart]:
-        """Describe what `measure` needs from the training data before the first step, if anything."""
         return [] if self.gloss_mean is None or self.gloss_mean.any() else [self.gloss_vector_part()]
 
     @torch.no_grad()
@@ -273,14 +241,8 @@ class DisentangledBiEncoderForWSD(PreTrainedModel):
                 counts = (counts - labels.to(counts.dtype)).clamp(min=0)
             factor = 1.0 if self.training else config.prediction_prior_factor
             logits = logits + factor * self.prior_weight * torch.log(counts + 0.5)
-        lowest = torch.finfo(logits.dtype).min
-        logits = logits.masked_fill(candidates < 0, lowest)
-
-        loss = None
-        if labels is not None:
-            labelled = labels.any(1)
-            losses = logits.logsumexp(1) - logits.masked_fill(~labels, lowest).logsumexp(1)  # Eq. 35
-            loss = losses[labelled].sum() / labelled.sum().clamp(min=1)
+        logits = logits.masked_fill(candidates < 0, torch.finfo(logits.dtype).min)
+        loss = None if labels is None else gold_cross_entropy(logits, labels)  # Eq. 35
         return DisentangledBiEncoderOutput(loss=loss, logits=logits, kl_target=kl_target, kl_gloss=kl_gloss)
 
     def _freeze(self) -> None:

@@ -110,7 +110,7 @@ def test_saves_and_loads_whole_and_every_trainable_weight_learns(family, setting
         return {name for name, weight in model.named_parameters() if weight.requires_grad}
 
     output = loaded.train()(**batch)
-    (output.loss + sum(term for term, _ in loaded.extra_loss_terms(output).values())).backward()
+    sum(output.get(name, 0) for name in ("loss", "kl_target", "kl_gloss")).backward()
     assert {name for name, weight in loaded.named_parameters() if weight.grad is not None} == trainable(model)
     assert trainable(loaded) == trainable(model)
 
