@@ -1,5 +1,7 @@
 """The text that stands for a sense."""
 
+from functools import lru_cache
+
 from ..inventory import Sense
 
 
@@ -18,3 +20,24 @@ def gloss_text(sense: Sense, synonyms: int, hypernyms: int, examples: int) -> st
     if sense.hypernyms[:hypernyms]:
         text += f" ({', '.join(sense.hypernyms[:hypernyms])})"
     return ". ".join([text, *sense.examples[:examples]])
+
+
+def usable_example(sense: Sense, text: str) -> str:
+    """Return the sense's first example that is not taken from `text`, or an empty string.
+
+    A phrase of under four words may recur by chance, so it is refused only if it is the whole text.
+
+    >>> usable_example(Sense("k", "bank", "a slope", examples=("he sat on the bank", "a bank")), "He sat on the bank.")
+    'a bank'
+    """
+    letters = _letters(text)
+    for example in sense.examples:
+        own = _letters(example)
+        if not (own in letters if len(example.split()) >= 4 else own == letters):
+            return example
+    return ""
+
+
+@lru_cache(maxsize=256)  # A record's text is asked for once for each candidate.
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

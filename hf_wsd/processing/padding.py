@@ -25,11 +25,11 @@ def unpad_ids(ids: Tensor, mask: Tensor) -> list[Ids]:
     return [tuple(row[:length]) for row, length in zip(ids.tolist(), mask.sum(1).tolist(), strict=True)]
 
 
-def length_batches(sequences: Sequence[Ids], max_tokens: int, max_rows: int | None = None) -> Iterator[list[int]]:
+def length_batches(lengths: Sequence[int], max_tokens: int, max_rows: int | None = None) -> Iterator[list[int]]:
     """Yield the indices of sequences, longest first, in groups of at most `max_tokens` once padded."""
-    order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        rows = max(1, min(max_tokens // len(sequences[order[start]]), max_rows or len(order)))
+        rows = max(1, min(max_tokens // lengths[order[start]], max_rows or len(order)))
         yield order[start : start + rows]
         start += rows

@@ -1,24 +1,21 @@
 """Records to the disentangled bi-encoder's tensors."""
 
-from array import array
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from transformers import BatchFeature
 
-from ..corpora.records import parse_records
 from ..errors import WSDError
 from ..inventory import Sense, SenseInventory
 from .glosses import gloss_text
-from .gold import align_with_gold
 from .padding import pad, pad_ids
 from .processing_wsd import WSDProcessor
 from .target_finder import TargetFinder
 from .targets import ResolvedTarget
-from .windows import Ids, Placement, enclose, place_targets, subwords
+from .windows import Ids, Placement, enclose, place_targets
 
-_KEPT_GLOSSES = 130_000
 _NO_SENSE = Sense("", "", "")
 
 
@@ -64,7 +61,6 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         self.gloss_synonyms = gloss_synonyms
         self.gloss_hypernyms = gloss_hypernyms
         self.gloss_examples = gloss_examples
-        self._gloss_subwords: dict[str, Sequence[int]] = {}
 
     def __call__(self, records: Any, return_tensors: str = "pt") -> BatchFeature:  # type: ignore[override]
         """Return the arguments of the model's `forward` for one record or several.
@@ -72,17 +68,17 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         Row i of the model's `logits` is the i-th target, counting through the records, and column j is its
         j-th candidate. `labels` is there if any target has a gold sense.
         """
-        if return_tensors != "pt":
-            raise WSDError('The processor returns PyTorch tensors only: use return_tensors="pt".')
-        parsed = parse_records([records] if isinstance(records, str | Mapping) else records)
-        items = [
-            item
-            for record in align_with_gold(parsed, self.resolver)
-            for item in self.items(record.text, self.resolver.resolve(record))
-        ]
-        if not items:
-            raise WSDError("These records have no targets, so there is nothing to score.")
-        return self.collate(items)
+        passages = self._resolved(records, return_tensors)
+        return self.collate([item for text, targets in passages for item in self.items(text, targets)])
+
+    def training_examples(self, text: str, targets: Sequence[ResolvedTarget], rng: random.Random) -> list[list[Item]]:
+        windows: dict[Ids, list[Item]] = {}
+        for item in self.items(text, [target for target in targets if target.teaches]):
+            windows.setdefault(item.placement.window, []).append(item)
+        return list(windows.values())
+
+    def example_length(self, example: Sequence[Item]) -> int:
+        return len(example[0].placement.window)
 
     def items(self, text: str, targets: Sequence[ResolvedTarget]) -> list[Item]:
         spans = [(resolved.target.start, resolved.target.end) for resolved in targets]
@@ -96,14 +92,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         return gloss_text(sense, self.gloss_synonyms, self.gloss_hypernyms, self.gloss_examples)
 
     def gloss_ids(self, texts: Iterable[str]) -> list[Ids]:
-        """Tokenise glosses. The same ones come up again and again, so the results are kept."""
-        texts = list(texts)
-        known = self._gloss_subwords
-        if len(known) > _KEPT_GLOSSES:
-            known = self._gloss_subwords = {}
-        if new := [text for text in texts if text not in known]:
-            known.update(zip(new, (array("i", ids) for ids in subwords(self.tokenizer, new)["input_ids"]), strict=True))
-        return [enclose(self.tokenizer, known[text][: self.max_gloss_length - 2]) for text in texts]
+        return [enclose(self.tokenizer, ids[: self.max_gloss_length - 2]) for ids in self._cached_subwords(list(texts))]
 
     def collate(self, items: Sequence[Item]) -> BatchFeature:
         """Batch items. Each window and each gloss is in the batch once."""
@@ -130,6 +119,4 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
             "candidate_glosses": pad(candidates, -1),
             "candidate_counts": pad([[sense.count or 0 for sense in item.senses] for item in items], 0),
         }
-        if any(item.gold for item in items):
-            batch["labels"] = pad([[sense.key in item.gold for sense in item.senses] for item in items], False)
-        return BatchFeature(batch)
+        return BatchFeature(batch | self._labels(items))

@@ -2,21 +2,30 @@
 
 import copy
 import inspect
+import random
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from torch import Tensor
 from transformers import AutoTokenizer, ProcessorMixin
 from transformers.utils import cached_file
 
+from ..corpora.records import parse_records
 from ..errors import WSDError, loading, suggestion
 from ..files import FORMAT_VERSION, StrPath, check_format_version
 from ..inventory import SenseInventory
 from ..modeling.backbones import HUB_OPTIONS
+from .gold import align_with_gold
+from .padding import pad
 from .target_finder import TargetFinder
-from .targets import TargetResolver
+from .targets import ResolvedTarget, TargetResolver
+from .windows import subwords
 
 INVENTORY_FILE = "inventory.parquet"
 FINDER_FILE = "target_finder.safetensors"
+_KEPT_TEXTS = 170_000  # Every definition and first example in WordNet.
 
 
 class WSDProcessor(ProcessorMixin):
@@ -29,6 +38,7 @@ class WSDProcessor(ProcessorMixin):
         self.resolver = TargetResolver(
             SenseInventory.wordnet() if inventory is None else inventory, target_finder or TargetFinder.load()
         )
+        self._subwords: dict[str, Sequence[int]] = {}
 
     @property
     def inventory(self) -> SenseInventory:
@@ -52,9 +62,7 @@ class WSDProcessor(ProcessorMixin):
             settings: Arguments of the constructor, and Hub options such as `revision`.
         """
         hub_options = {option: settings.pop(option) for option in HUB_OPTIONS if option in settings}
-        known = {"inventory", "target_finder", *cls.setting_names()}
-        for field in settings.keys() - known:
-            raise WSDError(f"The processor has no setting {field!r}.{suggestion(field, known)}")
+        cls.check_setting_names(settings)
         with loading("backbone", name):
             tokenizer = AutoTokenizer.from_pretrained(name, **hub_options)
         return cls(tokenizer, **settings)
@@ -65,7 +73,7 @@ class WSDProcessor(ProcessorMixin):
         name = str(pretrained_model_name_or_path)
         hub_options = {option: kwargs[option] for option in (*HUB_OPTIONS, "subfolder") if option in kwargs}
         saved, _ = cls.get_processor_dict(name, **hub_options)
-        if "format_version" not in saved:
+        if saved.get("processor_class") != cls.__name__:
             raise WSDError(
                 f"{name} holds no saved {cls.__name__}. To start one from a backbone, call "
                 f"{cls.__name__}.from_encoder_pretrained({name!r})."
@@ -97,3 +105,46 @@ class WSDProcessor(ProcessorMixin):
     @classmethod
     def setting_names(cls) -> list[str]:
         return list(inspect.signature(cls.__init__).parameters)[4:]
+
+    @classmethod
+    def check_setting_names(cls, names: Iterable[str]) -> None:
+        known = {"inventory", "target_finder", *cls.setting_names()}
+        for field in set(names) - known:
+            raise WSDError(f"{cls.__name__} has no setting {field!r}.{suggestion(field, known)}")
+
+    def training_examples(self, text: str, targets: Sequence[ResolvedTarget], rng: random.Random) -> list[Any]:
+        """Return a record's examples. Each is a list of items that are encoded together, for `collate`."""
+        raise NotImplementedError
+
+    def for_epoch(self, example: Any, epoch: int) -> Any:
+        """Return an example as this epoch sees it, with the same length. The same epoch gives the same result."""
+        return example
+
+    def example_length(self, example: Any) -> int:
+        """Return how many tokens an example adds to a batch."""
+        raise NotImplementedError
+
+    def _resolved(self, records: Any, return_tensors: str) -> list[tuple[str, list[ResolvedTarget]]]:
+        """Check the arguments of `__call__`, and return each record's text and targets."""
+        if return_tensors != "pt":
+            raise WSDError('The processor returns PyTorch tensors only: use return_tensors="pt".')
+        parsed = parse_records([records] if isinstance(records, str | Mapping) else records)
+        passages = [(record.text, self.resolver.resolve(record)) for record in align_with_gold(parsed, self.resolver)]
+        if not any(targets for _, targets in passages):
+            raise WSDError("These records have no targets, so there is nothing to score.")
+        return passages
+
+    def _cached_subwords(self, texts: Sequence[str]) -> list[Sequence[int]]:
+        """Tokenise glosses. The same ones come up again and again, so the results are kept."""
+        known = self._subwords
+        if len(known) > _KEPT_TEXTS:
+            known = self._subwords = {}
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, (array("i", ids) for ids in subwords(self.tokenizer, new)["input_ids"]), strict=True))
+        return [known[text] for text in texts]
+
+    @staticmethod
+    def _labels(items: Sequence[Any]) -> dict[str, Tensor]:
+        if not any(item.gold for item in items):
+            return {}
+        return {"labels": pad([[sense.key in item.gold for sense in item.senses] for item in items], False)}

@@ -56,7 +56,8 @@ class TargetFinder:
             raise WSDError(f"{path}: cannot read a target finder here ({error}).") from error
         check_format_version(settings["format_version"], f"The target finder {path}")
         with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random state.
-            network = FinderNetwork(*weights["features.weight"].shape, weights["lstm.weight_hh_l0"].shape[1])
+            features, size = weights["features.weight"].shape
+            network = FinderNetwork(features, size, weights["lstm.weight_hh_l0"].shape[1])
         network.load_state_dict(weights)
         return cls(network.float().eval(), settings["vocabulary"], settings["threshold"])
 

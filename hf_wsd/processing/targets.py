@@ -20,6 +20,11 @@ class ResolvedTarget:
     pos: str | None
     senses: tuple[Sense, ...]
 
+    @property
+    def teaches(self) -> bool:
+        """A target with one sense, or with no gold one, is of no use in training."""
+        return len(self.senses) > 1 and any(sense.key in self.target.gold for sense in self.senses)
+
 
 class TargetResolver:
     """Fills in what a record leaves out. It never looks at gold senses."""

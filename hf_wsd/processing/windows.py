@@ -40,26 +40,36 @@ def enclose(tokenizer: Any, ids: Sequence[int]) -> Ids:
     return (tokenizer.cls_token_id, *ids, tokenizer.sep_token_id)
 
 
+def locate(
+    tokenizer: Any, text: str, spans: Sequence[tuple[int, int]], max_size: int
+) -> tuple[list[int], list[tuple[int, int]]]:
+    """Return a text's subwords, and the range of them that each character span has, cut to `max_size`."""
+    if not spans:
+        return [], []
+    encoding = subwords(tokenizer, [text])
+    ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    ranges = []
+    for start, end in spans:
+        # A span that the tokenizer drops, such as a zero-width space, takes its neighbour's subword.
+        first = max(0, min(bisect.bisect_right(ends, start), len(ids) - 1))
+        ranges.append((first, min(max(first + 1, bisect.bisect_left(starts, end)), first + max_size)))
+    return ids or [tokenizer.unk_token_id], ranges
+
+
 def place_targets(tokenizer: Any, text: str, spans: Sequence[tuple[int, int]], max_length: int) -> list[Placement]:
     """Place each character span in a window of at most `max_length` ids.
 
     The windows depend on the text alone, so a target's score does not depend on which other targets
     were asked for. They overlap by a quarter, so a target has at least an eighth of a window each side.
     """
-    if not spans:
-        return []
-    encoding = subwords(tokenizer, [text])
-    ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
-    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
     size = max_length - 2
+    ids, ranges = locate(tokenizer, text, spans, size)
     margin = size // 8
     stride = size - 2 * margin
     windows: dict[int, Ids] = {}
     placements = []
-    for start, end in spans:
-        # A span that the tokenizer drops, such as a zero-width space, takes its neighbour's subword.
-        first = max(0, min(bisect.bisect_right(ends, start), len(ids) - 1))
-        stop = min(max(first + 1, bisect.bisect_left(starts, end)), first + size)
+    for first, stop in ranges:
         origin = max(0, first - margin) // stride * stride
         if stop > origin + size:
             origin = first - (size - (stop - first)) // 2

@@ -131,7 +131,7 @@ def test_saving_keeps_settings_inventory_and_finder(backbone, tmp_path):
 def test_bad_settings_and_folders_are_named(backbone):
     with pytest.raises(WSDError, match="Did you mean 'max_gloss_length'"):
         new_processor(backbone, max_gloss_len=9)
-    with pytest.raises(WSDError, match="from 3 to 256"):
-        new_processor(backbone, max_context_length=300)
+    with pytest.raises(WSDError, match="from 3 to 512"):
+        new_processor(backbone, max_context_length=600)
     with pytest.raises(WSDError, match="from_encoder_pretrained"):
         DisentangledBiEncoderProcessor.from_pretrained(backbone)

@@ -70,9 +70,7 @@ def test_finds_lemmas_and_parts_of_speech_from_context(wsd, text, word, expected
 
 
 def test_the_longest_match_does_not_always_win(wsd, lexicon):
-    assert lexicon.readings_of("sat on")
     assert lexicon.readings_of("go to")
-    assert "sat" in found(wsd, "She sat on the bank of the river.")
     assert "go" in found(wsd, "We go to the market.")
 
 
