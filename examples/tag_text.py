@@ -4,7 +4,7 @@ from transformers import pipeline
 
 import hf_wsd  # noqa: F401  (registers the task)
 
-wsd = pipeline("word-sense-disambiguation")
+wsd = pipeline("word-sense-disambiguation")  # type: ignore[call-overload]
 
 for result in wsd("The crane lifted steel beams while a crane waded in the marsh."):
     print(f"{result['word']:12} {result['synset']:16} {result['definition']}")

@@ -14,13 +14,14 @@ from .errors import WSDError
 from .evaluation import load_metric
 from .evaluation.loading import METRIC_PATH
 from .inference import TASK, WordSenseDisambiguationPipeline
+from .inference.architectures import ARCHITECTURES
 from .inventory import Sense, SenseInventory
-from .modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD
+from .modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD, PconanConfig, PconanForWSD
 from .pretrained import default_model
-from .processing import DisentangledBiEncoderProcessor
+from .processing import DisentangledBiEncoderProcessor, PconanProcessor
 
 if TYPE_CHECKING:
-    from .training import WSDTrainer, WSDTrainingArguments
+    from .training import WSDTrainer, WSDTrainingArguments, with_corpus_examples
 
 __version__ = "0.1.0"
 
@@ -29,6 +30,9 @@ __all__ = [
     "DisentangledBiEncoderConfig",
     "DisentangledBiEncoderForWSD",
     "DisentangledBiEncoderProcessor",
+    "PconanConfig",
+    "PconanForWSD",
+    "PconanProcessor",
     "Sense",
     "SenseInventory",
     "WSDError",
@@ -39,14 +43,13 @@ __all__ = [
     "hold_out_documents",
     "load_corpus",
     "load_metric",
+    "with_corpus_examples",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name in (
-        "WSDTrainer",
-        "WSDTrainingArguments",
-    ):  # Trainer is slow to import, and tagging never needs it.
+    # Trainer is slow to import, and tagging never needs it.
+    if name in ("WSDTrainer", "WSDTrainingArguments", "with_corpus_examples"):
         return getattr(importlib.import_module(".training", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
@@ -58,9 +61,10 @@ class _TaskDefault(dict[str, Any]):
         return (default_model(), None) if key == "model" else super().__getitem__(key)
 
 
-AutoConfig.register(DisentangledBiEncoderConfig.model_type, DisentangledBiEncoderConfig)
-AutoModel.register(DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD)
-AutoProcessor.register(DisentangledBiEncoderConfig, DisentangledBiEncoderProcessor)
+for _model_type, (_model, _processor, _) in ARCHITECTURES.items():
+    AutoConfig.register(_model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
+    AutoProcessor.register(_model.config_class, _processor)
 PIPELINE_REGISTRY.register_pipeline(
     TASK, WordSenseDisambiguationPipeline, pt_model=AutoModel, default=_TaskDefault(model=None), type="text"
 )

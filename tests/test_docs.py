@@ -76,3 +76,8 @@ def test_the_tagging_example(monkeypatch, capsys):
 def test_the_training_example(monkeypatch, folder, backbone, cli):
     run_example("train_model.py", monkeypatch, "--backbone", backbone, "--data", "train.jsonl", "--output", "out")
     assert "bank%1" in cli("tag", "a river bank", "--model", "out")
+
+
+def test_the_picture_example(monkeypatch, folder, backbone):
+    run_example("draw_pconan.py", monkeypatch, "--tokenizer", backbone, "--output", "picture.png")
+    assert (folder / "picture.png").read_bytes().startswith(b"\x89PNG")

@@ -3,14 +3,15 @@
 import argparse
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.utils.logging import disable_progress_bar
 
-from ..errors import WSDError, loading
+from ..errors import WSDError
 from ..inference import TASK, WordSenseDisambiguationPipeline
+from ..inference.loading import load_saved
 from ..inference.precision import PRECISIONS
-from ..modeling import DisentangledBiEncoderConfig
 from ..pretrained import model_folder
+
+_PROCESSOR_OPTIONS = ("max_context_definitions", "max_rounds")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,10 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--inventory", metavar="FILE", help="a saved SenseInventory in place of the model's")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.add_argument("--precision", choices=("auto", *PRECISIONS), default="auto")
+    parser.add_argument(
+        "--max-context-definitions", type=int, metavar="N", help="Pconan: decided words that a target sees"
+    )
+    parser.add_argument("--max-rounds", type=int, metavar="N", help="Pconan: the most rounds of decoding")
 
 
 def load_pipeline(args: argparse.Namespace) -> WordSenseDisambiguationPipeline:
@@ -26,16 +31,10 @@ def load_pipeline(args: argparse.Namespace) -> WordSenseDisambiguationPipeline:
             torch.empty(1, device=args.device)
         except (RuntimeError, AssertionError) as error:
             raise WSDError(f"The device {args.device!r} is not available.") from error
+    settings = {name: value for name in _PROCESSOR_OPTIONS if (value := getattr(args, name)) is not None}
     folder = model_folder(args.model)
     disable_progress_bar()  # After any download: the bar for loading weights is just noise.
-    with loading("model", folder):
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        if not isinstance(config, DisentangledBiEncoderConfig):
-            raise WSDError(f"{folder} is a {config.model_type} model, not a WSD model. Train one with `hf-wsd train`.")
-        model, processor = (
-            AutoModel.from_pretrained(folder, config=config),
-            AutoProcessor.from_pretrained(folder),
-        )
+    model, processor = load_saved(folder, {}, settings)
     return WordSenseDisambiguationPipeline(
         model, processor, args.inventory, args.precision, device=args.device, task=TASK
     )

@@ -35,12 +35,13 @@ class BiEncoderScorer:
         progress: bool,
         advance: Callable[[float], object],
     ) -> list[list[float]]:
-        """Return the candidates' probabilities for each target, counting through the passages.
-
-        `advance` is called after each pass with the share of the work that it did.
-        """
+        """Follow `Scorer`."""
         processor, device = self.processor, model.device
-        items = [item for text, targets in passages for item in processor.items(text, targets)]
+        items = [
+            item
+            for text, targets in passages
+            for item in processor.items(text, [target for target in targets if len(target.senses) > 1])
+        ]
         if not items:
             return []
         members: dict[Ids, list[int]] = {}
@@ -49,7 +50,7 @@ class BiEncoderScorer:
         windows = list(members)
         groups = [
             [index for row in rows for index in members[windows[row]]]
-            for rows in length_batches(windows, batch_tokens(device), batch_size)
+            for rows in length_batches([len(window) for window in windows], batch_tokens(device), batch_size)
         ]
         # All the missing glosses at once, so that they too are sorted by length.
         texts = dict.fromkeys(processor.gloss_text(sense) for item in items for sense in item.senses)

@@ -36,11 +36,11 @@ class WordSenseDisambiguationPipeline(Pipeline):
         precision: `fp32`, `bf16`, `fp16`, `int8`, or `auto` for the fastest that the device has.
     """
 
-    _load_processor = True
-    _load_tokenizer = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
             inputs: A string or a record gives a list of results. A list or a dataset gives a list of such
                 lists, and an iterable with no length, such as a generator, gives an iterator of them.
             top_k: Add `candidates`, the best k senses, to each result.
-            batch_size: The most windows in one pass.
+            batch_size: The most sequences in one pass.
             progress: Whether long jobs show a bar on standard error.
         """
         many = isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
@@ -107,7 +107,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
         (output,) = self.predictor.predict(input_tensors, **parameters)
         return output
 
-    def postprocess(self, model_outputs: Any, top_k: int | None = None, **parameters: Any) -> list[Result]:
+    def postprocess(self, model_outputs: Any, top_k: Any = None, **parameters: Any) -> list[Result]:
         record, predictions = model_outputs
         return [_result(record, prediction, top_k) for prediction in predictions]
 

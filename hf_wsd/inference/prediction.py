@@ -11,7 +11,7 @@ from transformers.utils.logging import is_progress_bar_enabled
 from ..corpora import Record
 from ..inventory import Sense
 from ..processing import ResolvedTarget
-from .bi_encoder_scorer import BiEncoderScorer
+from .architectures import architecture_of, check_pair
 from .int8 import int8_view
 from .precision import resolve_precision
 from .vector_cache import fingerprint
@@ -45,7 +45,8 @@ class Predictor:
         self.model = model
         self.processor = processor
         self.precision = precision
-        self.scorer = BiEncoderScorer(processor)
+        check_pair(model, processor)
+        self.scorer = architecture_of(model.config).scorer(processor)
         self._int8: tuple[str, Any] = ("", None)
         resolve_precision(precision, model)
 
@@ -79,11 +80,7 @@ class Predictor:
         self, chunk: list[Record], batch_size: int | None, progress: bool, bar: tqdm
     ) -> list[list[Prediction]]:
         resolved = [self.processor.resolver.resolve(record) for record in chunk]
-        # A target with one sense or none needs no pass.
-        passages = [
-            (record.text, [target for target in targets if len(target.senses) > 1])
-            for record, targets in zip(chunk, resolved, strict=True)
-        ]
+        passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
         characters = sum(len(record.text) for record in chunk)
         was_training = self.model.training
         self.model.eval()

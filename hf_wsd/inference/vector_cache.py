@@ -86,7 +86,7 @@ class VectorCache:
             leave=False,
             disable=not progress,
         ) as bar:
-            for batch in length_batches(missing, batch_tokens(device)):
+            for batch in length_batches([len(sequence) for sequence in missing], batch_tokens(device)):
                 ids, mask = pad_ids([missing[index] for index in batch], pad_id)
                 with torch.no_grad(), autocast(precision, device):
                     results = part.encode(ids.to(device), mask.to(device)).cpu()

@@ -11,15 +11,29 @@ from ..inference.precision import has_fast_bf16
 
 @dataclass
 class WSDTrainingArguments(TrainingArguments):
-    """A batch is made of context windows, each with all its targets. The best checkpoint is chosen by F1."""
+    """A batch is made of examples: a bi-encoder's windows, or Pconan's targets. The best checkpoint is chosen by F1."""
 
     kl_weight: float = field(default=0.1, metadata={"help": "The weight of each KL term, taken per dimension."})
+    perturbation_weight: float = field(default=1.0, metadata={"help": "α, the weight of Pconan's perturbation term."})
+    perturbation_epsilon: float = field(
+        default=1.0, metadata={"help": "ε, the adversarial step's norm, in units of a token's root mean square."}
+    )
+    perturbation_noise: float = field(default=0.01, metadata={"help": "The initial noise's deviation, in those units."})
+    perturbation_symmetric: bool = field(
+        default=False, metadata={"help": "Use the symmetric KL, for both the term and the step's direction."}
+    )
+    use_radam: bool = field(
+        default=False, metadata={"help": "Use RAdam with decoupled weight decay in place of optim."}
+    )
+    max_examples_per_lemma: int | None = field(
+        default=None, metadata={"help": "Leave out, at random, examples whose lemmas all have this many already."}
+    )
     head_learning_rate: float | None = field(
         default=None, metadata={"help": "The learning rate outside the encoders. By default learning_rate."}
     )
     max_batch_tokens: int | None = field(
         default=None,
-        metadata={"help": "Batch windows of like length up to this many tokens, whatever the batch size."},
+        metadata={"help": "Batch examples of like length up to this many tokens, whatever the batch size."},
     )
     max_batch_glosses: int | None = field(
         default=None, metadata={"help": "End a batch before it holds more than this many glosses."}
@@ -32,8 +46,9 @@ class WSDTrainingArguments(TrainingArguments):
     remove_unused_columns: bool = field(default=False, metadata={"help": "The processor needs whole records."})
 
     def __post_init__(self) -> None:
-        if self.kl_weight < 0:
-            raise WSDError(f"kl_weight must be 0 or more, not {self.kl_weight}.")
+        for name in ("kl_weight", "perturbation_weight", "perturbation_epsilon", "perturbation_noise"):
+            if getattr(self, name) < 0:
+                raise WSDError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
         if self.auto_bf16 and not self.fp16:
             self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))

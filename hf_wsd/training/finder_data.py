@@ -3,7 +3,7 @@
 import bisect
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..corpora.semcor import VERBS_ONLY, SemcorToken
@@ -53,7 +53,7 @@ def document_examples(
         length = rng.choice((1, 1, 1, 2, 3)) if rng else 1
         tokens = [token for sentence in sentences[start : start + length] for token in sentence]
         start += length
-        recase = str
+        recase: Callable[[str], str] = str
         if rng:
             recase = rng.choices((str, str.lower, str.upper, str.title), (88, 7, 3, 2))[0]
             if len(tokens) > 1 and tokens[-1].text == "." and rng.random() < 0.1:

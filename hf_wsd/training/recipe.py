@@ -14,8 +14,7 @@ from transformers import HfArgumentParser
 from ..corpora.loading import PASSAGE_WORDS
 from ..errors import WSDError, suggestion
 from ..files import StrPath, read_lines
-from ..modeling import DisentangledBiEncoderConfig
-from ..processing import DisentangledBiEncoderProcessor
+from ..inference.architectures import ARCHITECTURES
 from .arguments import WSDTrainingArguments
 
 
@@ -24,6 +23,7 @@ class RunArguments:
     """What a run starts from and what it reads.
 
     Attributes:
+        architecture: The kind of a new model: `disentangled_bi_encoder` or `pconan`.
         backbone: A Hub id or folder to start a new model from.
         backbone_revision: The backbone's commit or branch.
         encoder_settings: Fields of the backbone's config to change.
@@ -32,9 +32,11 @@ class RunArguments:
         eval_data: Development data.
         held_out_documents: Documents of `train_data` to use as development data in place of `eval_data`.
         passage_words, names: `load_corpus`'s `max_words` and `names`.
+        corpus_examples: Give senses further examples from the training data.
         overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
     """
 
+    architecture: str = "disentangled_bi_encoder"
     backbone: str | None = None
     backbone_revision: str | None = None
     encoder_settings: dict[str, Any] = field(default_factory=dict)
@@ -44,6 +46,7 @@ class RunArguments:
     held_out_documents: list[str] = field(default_factory=list)
     passage_words: int = PASSAGE_WORDS
     names: bool = True
+    corpus_examples: bool = False
     overwrite: bool = False
 
 
@@ -63,10 +66,11 @@ def _fields(owner: Any) -> dict[str, Any]:
 
 
 _RUN, _TRAINING = _fields(RunArguments), _fields(WSDTrainingArguments)
-_MODEL = DisentangledBiEncoderConfig.setting_types()
+_MODEL = {name: kind for own in ARCHITECTURES.values() for name, kind in own.model.config_class.setting_types().items()}
 _PROCESSOR = {
-    name: inspect.signature(DisentangledBiEncoderProcessor).parameters[name].annotation
-    for name in DisentangledBiEncoderProcessor.setting_names()
+    name: inspect.signature(own.processor).parameters[name].annotation
+    for own in ARCHITECTURES.values()
+    for name in own.processor.setting_names()
 }
 _TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
 
@@ -99,6 +103,8 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
 
     if bool(values.get("backbone")) == bool(values.get("model")):
         raise WSDError(f"{path}: set either `backbone`, for a new model, or `model`, to go on from a saved one.")
+    if values.get("architecture", RunArguments.architecture) not in ARCHITECTURES:
+        raise WSDError(f"{path}: architecture is {values['architecture']!r}. Use one of: {', '.join(ARCHITECTURES)}.")
     if not values.get("output_dir"):
         raise WSDError(f"{path}: set `output_dir`, the folder for the model.")
     if not (values.get("eval_data") or values.get("held_out_documents")) and values.get("eval_strategy", "no") != "no":

@@ -10,11 +10,12 @@ from transformers import set_seed
 
 from ..corpora import hold_out_documents, load_corpus
 from ..corpora.records import parse_records
-from ..errors import WSDError, loading
-from ..modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD
+from ..errors import WSDError
+from ..inference.architectures import ARCHITECTURES
+from ..inference.loading import load_saved, saved_architecture
 from ..pretrained import model_folder
-from ..processing import DisentangledBiEncoderProcessor
 from ..processing.gold import align_with_gold
+from .corpus_examples import with_corpus_examples
 from .recipe import Recipe, RunArguments
 from .trainer import WSDTrainer
 
@@ -22,8 +23,6 @@ logger = logging.getLogger(__name__)
 
 #: Holds the settings of the run in `output_dir`, so that only the same run resumes it.
 RECIPE_FILE = "recipe.json"
-#: The model settings that no weight depends on.
-_ADJUSTABLE = ("alpha", "beta", "frozen_dropout", "head_noise", "prediction_prior_factor")
 
 
 def run_recipe(recipe: Recipe) -> dict[str, float]:
@@ -31,9 +30,11 @@ def run_recipe(recipe: Recipe) -> dict[str, float]:
     run, args = recipe.run, recipe.training
     output = Path(str(args.output_dir))
     checkpoint = args.resume_from_checkpoint or _checkpoint_to_resume(recipe, output)
-    train, dev = _load_data(run)
+    train, dev = load_data(run)
     set_seed(args.seed)
-    model, processor = _load_model(recipe)
+    model, processor = load_model(recipe)
+    if run.corpus_examples:
+        processor = processor.with_inventory(with_corpus_examples(processor.inventory, train))
     if dev is not None:
         align_with_gold(parse_records(dev), processor.resolver)  # Fail now, not at the first evaluation.
     trainer = WSDTrainer(model, args, train_dataset=train, eval_dataset=dev, processing_class=processor)
@@ -76,7 +77,7 @@ def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
     return str(whole[-1])
 
 
-def _load_data(run: RunArguments) -> tuple[Any, Any]:
+def load_data(run: RunArguments) -> tuple[Any, Any]:
     dev = load_corpus(run.eval_data, max_words=run.passage_words) if run.eval_data else None
     train = load_corpus(run.train_data, max_words=run.passage_words, names=run.names)
     if run.held_out_documents:
@@ -85,27 +86,22 @@ def _load_data(run: RunArguments) -> tuple[Any, Any]:
     return train, dev
 
 
-def _load_model(recipe: Recipe) -> tuple[DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor]:
+def load_model(recipe: Recipe) -> tuple[Any, Any]:
     run = recipe.run
     if run.backbone is None:
         folder = model_folder(run.model)
-        with loading("model", folder):
-            saved = DisentangledBiEncoderConfig.from_pretrained(folder)
-            for name, value in recipe.model_settings.items():
-                if name not in _ADJUSTABLE and value != getattr(saved, name):
-                    raise WSDError(
-                        f"{name} is {getattr(saved, name)!r} in {run.model}, and a trained model cannot change it."
-                    )
-            return (
-                DisentangledBiEncoderForWSD.from_pretrained(folder, **recipe.model_settings),
-                DisentangledBiEncoderProcessor.from_pretrained(folder, **recipe.processor_settings),
-            )
+        architecture, saved = saved_architecture(folder)
+        for name, value in recipe.model_settings.items():
+            if name not in saved.setting_types():
+                raise WSDError(f"{run.model} is a {saved.model_type} model, which has no setting {name!r}.")
+            if name not in architecture.model.adjustable_settings and value != getattr(saved, name):
+                raise WSDError(
+                    f"{name} is {getattr(saved, name)!r} in {run.model}, and a trained model cannot change it."
+                )
+        return load_saved(folder, recipe.model_settings, recipe.processor_settings)
+    model, processor, _ = ARCHITECTURES[run.architecture]
     revision = run.backbone_revision
     return (
-        DisentangledBiEncoderForWSD.from_encoder_pretrained(
-            run.backbone, run.encoder_settings, revision=revision, **recipe.model_settings
-        ),
-        DisentangledBiEncoderProcessor.from_encoder_pretrained(
-            run.backbone, revision=revision, **recipe.processor_settings
-        ),
+        model.from_encoder_pretrained(run.backbone, run.encoder_settings, revision=revision, **recipe.model_settings),
+        processor.from_encoder_pretrained(run.backbone, revision=revision, **recipe.processor_settings),
     )

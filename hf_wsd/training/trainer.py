@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import torch
@@ -14,9 +13,11 @@ from transformers import PreTrainedModel, Trainer
 from ..errors import WSDError
 from ..evaluation import build_report, predict_instances
 from ..inference import Predictor
+from ..inference.architectures import check_pair
 from ..processing.processing_wsd import WSDProcessor
 from .arguments import WSDTrainingArguments
-from .examples import Example, budgeted_batches, training_examples
+from .collator import Collator
+from .examples import budgeted_batches, training_examples
 from .frozen import FrozenOutputs
 
 
@@ -34,7 +35,10 @@ class WSDTrainer(Trainer):
     """
 
     args: WSDTrainingArguments
+    model: Any
     processing_class: Any
+    train_dataset: Any
+    eval_dataset: Any
     loss_is_scaled_for_ga = True
 
     def __init__(self, model: Any = None, args: WSDTrainingArguments | None = None, *rest: Any, **kwargs: Any) -> None:
@@ -45,7 +49,13 @@ class WSDTrainer(Trainer):
         super().__init__(model, args, *rest, **kwargs)
         if not isinstance(self.processing_class, WSDProcessor):
             raise WSDError("WSDTrainer needs the model's processor: WSDTrainer(..., processing_class=processor).")
+        check_pair(self.model, self.processing_class)
+        if args.use_radam:
+            settings = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
+            self.optimizer_cls_and_kwargs = (torch.optim.RAdam, settings | {"decoupled_weight_decay": True})
         self._frozen = FrozenOutputs()
+        self.data_collator = Collator(self.processing_class, self._frozen)
+        self.add_callback(self.data_collator)
         self._term_sums: dict[str, Any] = defaultdict(float)
         self._term_steps: set[int] = set()
 
@@ -53,12 +63,11 @@ class WSDTrainer(Trainer):
         if self.train_dataset is None:
             raise WSDError("Training needs a train_dataset.")
         args, processor = self.args, self.processing_class
-        examples, batch_size = training_examples(self.train_dataset, processor), self._train_batch_size
+        examples, batch_size = training_examples(self.train_dataset, processor, args), self._train_batch_size
         if args.max_batch_tokens or args.max_batch_glosses:
-            examples, batch_size = budgeted_batches(examples, args), 1
+            examples, batch_size = budgeted_batches(examples, processor, args), 1
         with args.main_process_first(desc="frozen parts"):
             self._frozen.compute(self.model, map(processor.collate, examples), processor.tokenizer.pad_token_id, args)
-        self.data_collator = partial(_collate, processor, self._frozen)
         return self._get_dataloader(examples, "Training", batch_size, self._get_train_sampler, is_training=True)  # type: ignore[arg-type]
 
     def compute_loss(
@@ -71,8 +80,10 @@ class WSDTrainer(Trainer):
         """
         outputs = model(**inputs)
         loss, terms = outputs.loss, {"cross_entropy": outputs.loss}
-        for name, (term, weight) in self.accelerator.unwrap_model(model).extra_loss_terms(outputs).items():
-            loss = loss + getattr(self.args, weight) * term
+        # Any further passes go round the distributed wrapper, which expects one pass for each backward one.
+        extra = self.accelerator.unwrap_model(model).extra_loss_terms(inputs, outputs, self.args)
+        for name, (term, weight) in extra.items():
+            loss = loss + weight * term
             terms[name] = term
         if num_items_in_batch is not None:
             # Gradients are averaged over processes, and the count is summed over them.
@@ -103,7 +114,7 @@ class WSDTrainer(Trainer):
         if isinstance(corpus, Mapping):
             return super().evaluate(eval_dataset, ignore_keys, metric_key_prefix)  # Comes back here for each one.
         if isinstance(corpus, str):
-            corpus = self.eval_dataset[corpus]  # type: ignore[index]
+            corpus = self.eval_dataset[corpus]
         started = time.perf_counter()
         instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
         report = build_report(instances)
@@ -145,10 +156,6 @@ class WSDTrainer(Trainer):
         predictor = Predictor(self.model, self.processing_class, self.args.precision)
         predictor.scorer.share_caches(self._frozen.caches)
         return predictor
-
-
-def _collate(processor: Any, frozen: FrozenOutputs, examples: list[Example]) -> Any:
-    return frozen.add_to(processor.collate([item for example in examples for item in example]))
 
 
 def _count_targets(batch: Mapping[str, Tensor]) -> Tensor:

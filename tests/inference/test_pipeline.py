@@ -8,6 +8,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import DATA, arbitrary_records, needs_int8, record
+from tiny import candidate_scores as scores
 from transformers import pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
@@ -17,10 +18,6 @@ TASK = "word-sense-disambiguation"
 TEXT = "She sat on the bank of the river."
 BANK = record(TEXT, "bank", pos="NOUN")
 INT8 = pytest.param("int8", marks=needs_int8)
-
-
-def scores(result):
-    return {candidate["sense"]: candidate["score"] for candidate in result["candidates"]}
 
 
 def bank_scores(wsd, **kwargs):
@@ -127,6 +124,7 @@ def test_a_target_deep_in_one_sentence_is_read_in_a_window_around_it(wsd):
             wsd(record(f"{first} {'and ' * 2000}{neighbour} bank{' and' * 500}", "bank", pos="n"), top_k=99)[0]
         )
 
+    assert len(wsd.processor.tokenizer.tokenize("the and")) == 2  # So the windows fall in the same places.
     assert deep(first="the") == pytest.approx(deep(), abs=1e-6)
     assert deep(neighbour="money") != pytest.approx(deep(), abs=1e-6)
 

@@ -31,7 +31,7 @@ def lexicon(processor):
 def test_learns_when_words_form_an_expression_and_survives_saving(lexicon, tmp_path):
     examples = list(document_examples("brown1/x", SENTENCES, lexicon, None))
     assert sum(len(example.targets) for example in examples) == 7
-    train_finder(examples * 3, epochs=60, threshold=0.5, seed=0).save(tmp_path / "finder.safetensors")
+    train_finder(examples * 3, epochs=150, threshold=0.5, seed=0).save(tmp_path / "finder.safetensors")
     finder = TargetFinder.load(tmp_path / "finder.safetensors")
     assert score_finder(finder, examples, lexicon) == {"precision": 1, "recall": 1, "span_recall": 1}
 

@@ -43,6 +43,7 @@ def test_values_take_their_declared_types_and_the_command_line_wins(recipe):
         ("seed: many", "line 8: seed must be of type int, not 'many'"),
         ("max_steps: 1", "line 8: max_steps is set twice"),
         ("seed: 1: 2", "line 8: bad YAML"),
+        ("architecture: lesk", "architecture is 'lesk'"),
         ("model: default", "set either `backbone`"),
         ("eval_strategy: epoch", "--eval_data FILE"),
         ("lr_scheduler_type: wiggly", "recipe.yaml: wiggly is not a valid"),
@@ -99,12 +100,11 @@ def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples" / "recipes").glob("*.yaml")))
-def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, tmp_path):
+def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbones, tmp_path):
     data = tmp_path / "train.jsonl"
     options = {
         "backbone": backbone,
         "backbone_revision": "null",
-        "frozen_layers": 1,
         "held_out_documents": "[]",
     }
     options |= {
@@ -113,6 +113,10 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, tmp_pa
         "output_dir": tmp_path / "out",
         "frozen_cache_dir": tmp_path,
     }
+    if "frozen_layers" in (ROOT / "examples" / "recipes" / name).read_text():
+        options["frozen_layers"] = 1
+    if name == "pconan-paper.yaml":
+        options["backbone"] = backbones("deberta")
     output = cli(
         "train",
         ROOT / "examples" / "recipes" / name,

@@ -1,37 +1,24 @@
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import ADAPTED, FAMILIES, arbitrary_records, new_model, new_processor, record, shaken
+from tiny import (
+    ADAPTED,
+    FAMILIES,
+    ONE_PLAIN_STEP,
+    QUIET,
+    arbitrary_records,
+    new_model,
+    new_processor,
+    record,
+    shaken,
+    trained_weights,
+)
 from transformers import Trainer, TrainingArguments, pipeline
 
-from hf_wsd import WSDError, WSDTrainer, WSDTrainingArguments
+from hf_wsd import WSDError, WSDTrainingArguments
 from hf_wsd.training.examples import budgeted_batches, training_examples
 
 RECORDS = arbitrary_records()
-QUIET = {"disable_tqdm": True, "save_strategy": "no"}
-ONE_PLAIN_STEP = {
-    "optim": "sgd",
-    "learning_rate": 0.1,
-    "max_grad_norm": 0,
-    "max_steps": 1,
-    "logging_steps": 1,
-}
-
-
-@pytest.fixture
-def make_trainer(processor, tmp_path):
-    def make(model, records=RECORDS, processor=processor, **arguments):
-        args = WSDTrainingArguments(**{"output_dir": str(tmp_path / "out")} | QUIET | arguments)
-        return WSDTrainer(
-            model=model, args=args, train_dataset=records, eval_dataset=records, processing_class=processor
-        )
-
-    return make
-
-
-def trained_weights(trainer, **options):
-    trainer.train(**options)
-    return {name: weight.cpu() for name, weight in trainer.model.state_dict().items()}
 
 
 @pytest.mark.parametrize(("family", "settings"), [(family, {}) for family in FAMILIES] + [("mpnet", ADAPTED)])
@@ -206,8 +193,9 @@ def test_the_stock_trainer_takes_the_processor_as_collator(backbone, processor, 
 
 
 def test_batches_keep_to_their_budgets_and_lose_no_target(processor, tmp_path):
-    examples = training_examples(RECORDS, processor)
-    batches = budgeted_batches(examples, WSDTrainingArguments(str(tmp_path), max_batch_tokens=40, max_batch_glosses=15))
+    args = WSDTrainingArguments(str(tmp_path), max_batch_tokens=40, max_batch_glosses=15)
+    examples = training_examples(RECORDS, processor, args)
+    batches = budgeted_batches(examples, processor, args)
     assert sorted(item.placement for batch in batches for item in batch) == sorted(
         i.placement for e in examples for i in e
     )

@@ -1,0 +1,61 @@
+"""Each kind of model, with the processor that feeds it and the scorer that predicts with it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ..errors import WSDError
+from ..modeling import DisentangledBiEncoderForWSD, PconanForWSD
+from ..processing import DisentangledBiEncoderProcessor, PconanProcessor, ResolvedTarget
+from .bi_encoder_scorer import BiEncoderScorer
+from .pconan_scorer import PconanScorer
+from .vector_cache import VectorCache
+
+
+class Scorer(Protocol):
+    def share_caches(self, caches: Mapping[str, VectorCache]) -> None:
+        """Take over whatever of use training has computed."""
+
+    def __call__(
+        self,
+        model: Any,
+        passages: Sequence[tuple[str, list[ResolvedTarget]]],
+        precision: str,
+        batch_size: int | None,
+        progress: bool,
+        advance: Callable[[float], object],
+    ) -> list[list[float]]:
+        """Return the candidates' probabilities for each target that has two or more, counting through the passages.
+
+        `advance` is called after each pass with the share of the work that it did.
+        """
+
+
+class Architecture(NamedTuple):
+    model: Any
+    processor: Any
+    scorer: Callable[[Any], Scorer]
+
+
+#: By `model_type`.
+ARCHITECTURES = {
+    architecture.model.config_class.model_type: architecture
+    for architecture in (
+        Architecture(DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor, BiEncoderScorer),
+        Architecture(PconanForWSD, PconanProcessor, PconanScorer),
+    )
+}
+
+
+def architecture_of(config: Any) -> Architecture:
+    if config.model_type not in ARCHITECTURES:
+        raise WSDError(
+            f"{config.name_or_path or 'This'} is a {config.model_type} model, not a WSD model. "
+            "Train one with `hf-wsd train`."
+        )
+    return ARCHITECTURES[config.model_type]
+
+
+def check_pair(model: Any, processor: Any) -> None:
+    needed = architecture_of(model.config).processor
+    if not isinstance(processor, needed):
+        raise WSDError(f"A {type(model).__name__} needs a {needed.__name__}, not a {type(processor).__name__}.")

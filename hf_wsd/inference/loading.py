@@ -1,0 +1,26 @@
+"""Loading a saved model of any architecture, with its processor."""
+
+from typing import Any
+
+from transformers import AutoConfig
+
+from ..errors import loading
+from .architectures import Architecture, architecture_of
+
+
+def saved_architecture(folder: str) -> tuple[Architecture, Any]:
+    """Return the architecture and the config of a folder or Hub id."""
+    with loading("model", folder):
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    return architecture_of(config), config
+
+
+def load_saved(folder: str, model_settings: dict[str, Any], processor_settings: dict[str, Any]) -> tuple[Any, Any]:
+    """Return the model and the processor, with some of their saved settings replaced."""
+    architecture, _ = saved_architecture(folder)
+    architecture.processor.check_setting_names(processor_settings)
+    with loading("model", folder):
+        return (
+            architecture.model.from_pretrained(folder, **model_settings),
+            architecture.processor.from_pretrained(folder, **processor_settings),
+        )
