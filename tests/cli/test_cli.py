@@ -7,6 +7,7 @@ import sys
 import pytest
 from tiny import DATA
 
+from hf_wsd.cli import main
 from hf_wsd.cli import output as writers
 
 TEXT = "She sat on the bank of the river."
@@ -105,3 +106,9 @@ def test_the_real_process_exits_with_one_message_and_no_traceback(tmp_path):
         done.stderr
         == f"hf-wsd: error: {path}, line 2, target 0: offsets 0..5 are outside the text, which has 1 characters.\n"
     )
+
+
+def test_output_is_utf_8_whatever_the_locale(saved_model, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
+    assert main(["tag", "a café", "--model", saved_model]) == 0
+    assert sys.stdout.buffer.getvalue().startswith("a café".encode())
