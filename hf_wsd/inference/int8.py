@@ -11,6 +11,8 @@ from ..modeling.views import eval_view
 # Without VNNI the processor adds two products in 16 bits, and 2 × 255 × 63 is the most that fits.
 _WEIGHT_LEVELS = 63
 _INPUT_LEVELS = 255
+# oneDNN keeps a kernel for each shape, and a shape for every number of tokens would take hundreds of MB.
+_ROW_MULTIPLE = 16
 
 
 class Int8Linear(nn.Module):
@@ -32,10 +34,11 @@ class Int8Linear(nn.Module):
         rows = x.flatten(0, -2).float()
         low = rows.amin(1, keepdim=True)
         step = (rows.amax(1, keepdim=True) - low).clamp(min=1e-12) / _INPUT_LEVELS
-        levels = torch.addcmul(0.5 - low / step, rows, 1 / step).clamp_(0, _INPUT_LEVELS).to(torch.uint8)
+        levels = torch.zeros(len(rows) + -len(rows) % _ROW_MULTIPLE, rows.shape[1], dtype=torch.uint8)
+        levels[: len(rows)] = torch.addcmul(0.5 - low / step, rows, 1 / step).clamp_(0, _INPUT_LEVELS)
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self.scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        )[: len(rows)]
         product.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], 1), self.offsets)
         return product.unflatten(0, x.shape[:-1]).to(x.dtype)
 

@@ -78,6 +78,7 @@ class VectorCache:
         device = next(part.module.parameters()).device
         unsaved: dict[str, Tensor] = {}
         unsaved_tokens = 0
+        block = None  # Holds all the results: small tensors left among the passes' large ones would fragment the heap.
         with tqdm(
             desc=part.name.replace("_", " ").capitalize(),
             total=sum(map(len, missing)),
@@ -90,9 +91,14 @@ class VectorCache:
                 ids, mask = pad_ids([missing[index] for index in batch], pad_id)
                 with torch.no_grad(), autocast(precision, device):
                     results = part.encode(ids.to(device), mask.to(device)).cpu()
+                if block is None:
+                    sizes = [len(sequence) if results.dim() == 3 else 1 for sequence in missing]
+                    block = results.new_empty(sum(sizes), results.shape[-1])
+                    starts = [0, *itertools.accumulate(sizes)]
                 for index, result in zip(batch, results, strict=True):
-                    result = result[: len(missing[index])] if result.dim() == 2 else result
-                    self._results[keys[index]] = unsaved[keys[index]] = result.clone()
+                    own = block[starts[index] : starts[index + 1]]
+                    kept = own.copy_(result[: len(own)]) if result.dim() == 2 else own[0].copy_(result)
+                    self._results[keys[index]] = unsaved[keys[index]] = kept
                 bar.update(tokens := int(mask.sum()))
                 unsaved_tokens += tokens
                 if unsaved_tokens >= _TOKENS_IN_A_FILE:
@@ -111,4 +117,4 @@ class VectorCache:
         if self.folder is not None and results:
             (self.folder / self._identity).mkdir(parents=True, exist_ok=True)
             with replacing(self.folder / self._identity / f"{uuid.uuid4().hex}.safetensors") as temporary:
-                save_file(results, temporary)
+                save_file({key: result.clone() for key, result in results.items()}, temporary)
