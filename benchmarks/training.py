@@ -20,7 +20,7 @@ _WARM_UP_STEPS = 2
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", help="a Pconan recipe with max_batch_tokens")
-    parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--steps", type=int, default=32, help="after two that are not timed")
     parser.add_argument("--set", nargs=2, action="append", default=[], metavar=("SETTING", "VALUE"))
     args = parser.parse_args()
 
@@ -34,6 +34,7 @@ def main() -> None:
     model, optimizer = trainer.accelerator.prepare(model, trainer.create_optimizer())
 
     def step(batch: Any) -> None:
+        trainer.state.global_step += 1
         trainer.accelerator.backward(trainer.compute_loss(model, batch.to(model.device)))
         optimizer.step()
         optimizer.zero_grad()
@@ -41,7 +42,8 @@ def main() -> None:
             torch.accelerator.synchronize()
 
     building = stepping = targets = tokens = 0.0
-    for number, row in enumerate(torch.randperm(len(batches), generator=torch.manual_seed(0))[: args.steps].tolist()):
+    order = torch.randperm(len(batches), generator=torch.manual_seed(0)).tolist()
+    for number, row in enumerate(order[: _WARM_UP_STEPS + args.steps]):
         started = time.perf_counter()
         batch = processor.collate(batches[row])
         built = time.perf_counter()
@@ -55,6 +57,7 @@ def main() -> None:
         "precision": recipe.training.precision,
         "targets_per_second": round(targets / (building + stepping), 2),
         "tokens_per_second": round(tokens / (building + stepping)),
+        "seconds_per_step": round((building + stepping) / args.steps, 3),
         "share_building_batches": round(building / (building + stepping), 4),
         "peak_memory_gb": peak_memory_gb(),
     }

@@ -10,7 +10,7 @@ output_dir: runs/pconan-small
 train_data: semcor
 names: false
 held_out_documents: [brown1/br-a15, brown1/br-j07, brown1/br-k10, brown2/br-f15, brown2/br-g20, brown2/br-h13]
-max_examples_per_lemma: 100
+max_examples_per_lemma: 50
 
 # Processor
 positions: restarted
@@ -31,6 +31,8 @@ weight_decay: 0.01
 warmup_steps: 0.03
 max_grad_norm: 1.0
 perturbation_weight: 1.0
+perturbation_epsilon: 0.3
+perturbation_interval: 4
 auto_bf16: true
 seed: 0
 logging_steps: 50
@@ -38,4 +40,3 @@ eval_strategy: steps
 eval_steps: 0.125
 save_strategy: steps
 save_steps: 0.125
-save_total_limit: 2

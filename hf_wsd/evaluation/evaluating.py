@@ -68,9 +68,14 @@ def predict_instances(
             target = truth.target
             if target.gold:
                 prediction = by_span.get((target.start, target.end)) if raw_text else predictions[index]
-                answers = tuple(sense.key for sense, _ in prediction.ranked()[:1]) if prediction else ()
+                ranked = prediction.ranked() if prediction else []
+                answers = tuple(sense.key for sense, _ in ranked[:1])
                 first_sense = truth.senses[0].key if truth.senses else None
-                instances.append(Instance(target.gold, answers, truth.pos, first_sense, set_named_in(target.id)))
+                shares = [share for sense, share in ranked if sense.key in target.gold]
+                probability = sum(shares) if shares else None
+                instances.append(
+                    Instance(target.gold, answers, truth.pos, first_sense, set_named_in(target.id), probability)
+                )
     return instances
 
 

@@ -13,13 +13,14 @@ _ID_WITH_SET = re.compile(r"(.+)\.d\d+\.s\d+\.t\d+")
 
 @dataclass(frozen=True, slots=True)
 class Instance:
-    """A scored target. `first_sense` is its first candidate, if that is known."""
+    """A scored target. Its first candidate, and the probability that its gold senses got, may be unknown."""
 
     gold: tuple[str, ...]
     answers: tuple[str, ...]
     pos: str | None = None
     first_sense: str | None = None
     test_set: str | None = None
+    gold_probability: float | None = None
 
     @classmethod
     def from_keys(

@@ -91,8 +91,8 @@ class WSDModel(PreTrainedModel):
         model._freeze()  # Loading makes every weight trainable.
         return loaded
 
-    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any) -> LossTerms:
-        """Return what the trainer adds to `output.loss`. `args` is the `WSDTrainingArguments`."""
+    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
+        """Return what the trainer adds to `output.loss` in update `step`. `args` is the `WSDTrainingArguments`."""
         raise NotImplementedError
 
     def frozen_parts(self) -> list[FrozenPart]:

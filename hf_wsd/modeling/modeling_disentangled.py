@@ -180,7 +180,7 @@ class DisentangledBiEncoderForWSD(WSDModel):
                 None if labels is None else labels.bool(),
             )
 
-    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any) -> LossTerms:
+    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
         return {name: (output[name], args.kl_weight) for name in ("kl_target", "kl_gloss") if name in output}
 
     def gloss_vector_part(self) -> FrozenPart:

@@ -105,9 +105,10 @@ class PconanForWSD(WSDModel):
             last_hidden_state=states if output_hidden_states else None,
         )
 
-    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any) -> LossTerms:
+    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
         """Return the perturbation term of Eq. 3. It costs two more passes, or one where ε is 0."""
-        if not (self.training and args.perturbation_weight and torch.is_grad_enabled()):
+        is_due = args.perturbation_weight and step % args.perturbation_interval == 0
+        if not (is_due and self.training and torch.is_grad_enabled()):
             return {}
         if self.is_activation_checkpointing and (args.activation_checkpointing_kwargs or {}).get("use_reentrant"):
             raise WSDError("The perturbation needs a gradient that reentrant checkpointing lacks. Unset use_reentrant.")

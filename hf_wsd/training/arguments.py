@@ -16,12 +16,13 @@ class WSDTrainingArguments(TrainingArguments):
     kl_weight: float = field(default=0.1, metadata={"help": "The weight of each KL term, taken per dimension."})
     perturbation_weight: float = field(default=1.0, metadata={"help": "α, the weight of Pconan's perturbation term."})
     perturbation_epsilon: float = field(
-        default=1.0, metadata={"help": "ε, the adversarial step's norm, in units of a token's root mean square."}
+        default=0.3, metadata={"help": "ε, the adversarial step's norm, in units of a token's root mean square."}
     )
     perturbation_noise: float = field(default=0.01, metadata={"help": "The initial noise's deviation, in those units."})
     perturbation_symmetric: bool = field(
         default=False, metadata={"help": "Use the symmetric KL, for both the term and the step's direction."}
     )
+    perturbation_interval: int = field(default=1, metadata={"help": "Perturb in one update of this many."})
     use_radam: bool = field(
         default=False, metadata={"help": "Use RAdam with decoupled weight decay in place of optim."}
     )
@@ -49,6 +50,8 @@ class WSDTrainingArguments(TrainingArguments):
         for name in ("kl_weight", "perturbation_weight", "perturbation_epsilon", "perturbation_noise"):
             if getattr(self, name) < 0:
                 raise WSDError(f"{name} must be 0 or more, not {getattr(self, name)}.")
+        if self.perturbation_interval < 1:
+            raise WSDError(f"perturbation_interval must be 1 or more, not {self.perturbation_interval}.")
         accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
         if self.auto_bf16 and not self.fp16:
             self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))

@@ -1,5 +1,6 @@
 """`Trainer` for WSD models."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -81,7 +82,9 @@ class WSDTrainer(Trainer):
         outputs = model(**inputs)
         loss, terms = outputs.loss, {"cross_entropy": outputs.loss}
         # Any further passes go round the distributed wrapper, which expects one pass for each backward one.
-        extra = self.accelerator.unwrap_model(model).extra_loss_terms(inputs, outputs, self.args)
+        extra = self.accelerator.unwrap_model(model).extra_loss_terms(
+            inputs, outputs, self.args, self.state.global_step
+        )
         for name, (term, weight) in extra.items():
             loss = loss + weight * term
             terms[name] = term
@@ -121,6 +124,8 @@ class WSDTrainer(Trainer):
         metrics = {name: report[name] for name in ("f1", "precision", "recall", "macro_f1")}
         metrics |= {f"{name}_f1": scores["f1"] for name, scores in report["slices"].items()}
         metrics["first_sense_f1"] = report["first_sense_f1"] or 0.0
+        known = [instance.gold_probability for instance in instances if instance.gold_probability is not None]
+        metrics["loss"] = -sum(math.log(max(probability, 1e-30)) for probability in known) / max(len(known), 1)
         if self.compute_metrics is not None:
             metrics |= self.compute_metrics(instances)  # type: ignore[arg-type]
         metrics["runtime"] = round(time.perf_counter() - started, 2)

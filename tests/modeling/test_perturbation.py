@@ -15,6 +15,7 @@ def arguments(weight=1.0, epsilon=0.01, noise=0.01, symmetric=False):
         perturbation_epsilon=epsilon,
         perturbation_noise=noise,
         perturbation_symmetric=symmetric,
+        perturbation_interval=1,
     )
 
 

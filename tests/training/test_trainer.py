@@ -145,6 +145,12 @@ def test_the_best_checkpoint_by_f1_is_kept(backbone, make_trainer):
     torch.testing.assert_close(weights, load_file(f"{trainer.state.best_model_checkpoint}/model.safetensors"))
 
 
+def test_the_development_loss_is_the_models_cross_entropy(backbone, processor, make_trainer):
+    model = new_model(backbone).eval()
+    expected = model(**processor(RECORDS)).loss.item()
+    assert make_trainer(model).evaluate()["eval_loss"] == pytest.approx(expected, rel=1e-4)
+
+
 def test_several_development_sets_and_extra_metrics(backbone, make_trainer):
     trainer = make_trainer(new_model(backbone))
     trainer.eval_dataset = {"a": RECORDS[:1], "b": RECORDS}

@@ -95,6 +95,15 @@ def test_each_epoch_has_its_own_order_of_candidates(backbone, make_trainer):
     assert len(set(orders)) == len(orders) == 4
 
 
+def test_an_interval_leaves_the_updates_between_unperturbed(backbone, make_trainer):
+    trainer = make_trainer(
+        shaken(new_pconan(backbone)), max_steps=5, logging_steps=1, perturbation_interval=3, **STEADY
+    )
+    trainer.train()
+    logs = trainer.state.log_history[:5]
+    assert [log["loss"] > log["cross_entropy"] + 1e-4 for log in logs] == [True, False, False, True, False]
+
+
 def test_reentrant_checkpointing_is_refused(backbone, make_trainer):
     settings = {"activation_checkpointing": True, "activation_checkpointing_kwargs": {"use_reentrant": True}}
     with pytest.raises(WSDError, match="use_reentrant"):
