@@ -1,11 +1,14 @@
 """Reading users' text files, and writing files so that a failure leaves the old ones whole."""
 
+import json
 import os
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from .errors import WSDError
 
@@ -13,6 +16,7 @@ StrPath = str | os.PathLike[str]
 
 #: Stamped on saved models, processors, inventories and target finders.
 FORMAT_VERSION = 1
+JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def check_format_version(version: int, what: str) -> None:
@@ -31,15 +35,39 @@ def read_bytes(path: StrPath) -> bytes:
         raise WSDError(f"{path}: {error.strerror}.") from error
 
 
-def read_lines(path: StrPath) -> list[str]:
-    """Return the lines of a UTF-8 file without their line ends. Line n is item n - 1."""
+def read_text(path: StrPath) -> str:
     try:
-        text = read_bytes(path).decode("utf-8-sig")
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise WSDError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+
+
+def unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_lines(path: StrPath) -> list[str]:
+    """Return the lines of a UTF-8 file without their line ends. Line n is item n - 1."""
     # str.splitlines would also split at U+2028 and form feeds, which may stand inside a JSON string.
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return unix_line_ends(read_text(path)).split("\n")
+
+
+def json_objects(lines: list[str], path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the object on each line that is not blank, with the line's number."""
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            raw = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = (
+                f" at column {error.colno} ({error.msg})" if isinstance(error, json.JSONDecodeError) else f" ({error})"
+            )
+            raise WSDError(f"{path}, line {number}: bad JSON{cause}. Each line holds one whole record.") from None
+        if not isinstance(raw, dict):
+            raise WSDError(f"{path}, line {number}: expected one record, in braces.")
+        yield number, raw
 
 
 @contextmanager
@@ -52,3 +80,14 @@ def replacing(path: StrPath) -> Iterator[Path]:
         temporary.replace(final)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def updating(folder: StrPath) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `folder` if the block succeeds. Other files there stay."""
+    final = Path(folder)
+    final.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="_partial-", dir=final) as temporary:  # Trainer never uploads `_*`.
+        yield Path(temporary)
+        for file in sorted(Path(temporary).iterdir()):
+            file.replace(final / file.name)

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WSDError
-from ..files import StrPath, read_lines
+from ..files import JSONL_SUFFIXES, StrPath, read_lines
+from ..tables import TABLE_SUFFIXES
 from .jsonl import jsonl_records
 from .plain_text import text_records
 from .raganato import default_key_file, read_raganato
-from .records import Record, parse_record
+from .records import Record, parse_record, source_of
 from .semcor import read_semcor
+from .table_records import table_records
 
 if TYPE_CHECKING:
     from datasets import Dataset
 
 #: Keeps nearly every passage inside one window of the default model.
 PASSAGE_WORDS = 100
-JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def load_corpus(
@@ -28,10 +29,10 @@ def load_corpus(
     """Read a corpus into a dataset with the columns `id`, `document`, `text` and `targets`.
 
     Args:
-        source: `"semcor"`, a Raganato `.data.xml` file, or a JSON Lines file.
+        source: `"semcor"`, a Raganato `.data.xml` file, a JSON Lines file, or a labelled CSV or TSV file.
         key_file: The gold keys of an XML file. By default the `.gold.key.txt` beside it, if there is one.
         max_words: SemCor's and XML files' sentences are joined into passages of up to this many tokens,
-            never across documents. 0 gives one sentence a record. JSON Lines records stay as they are.
+            never across documents. 0 gives one sentence a record. Other records stay as they are.
         names: Keep SemCor's names, which it tags as `person`, `group` or `location`, as targets.
     """
     # Imported here so that tagging does not wait for it.
@@ -47,8 +48,10 @@ def load_corpus(
         rows = read_raganato(source, key_file, max_words)
     elif suffix in JSONL_SUFFIXES:
         rows = (_row(raw, record) for raw, record in jsonl_records(read_lines(source), source))
+    elif suffix in TABLE_SUFFIXES:
+        rows = (_row(raw, record) for raw, record in table_records(source, labelled=True))
     else:
-        raise WSDError(f'{source}: expected "semcor", a Raganato .data.xml file or a .jsonl file.')
+        raise WSDError(f'{source}: expected "semcor", or a Raganato .data.xml, .jsonl, .csv or .tsv file.')
 
     text, integer = Value("string"), Value("int64")
     candidate = {"sense": text, "definition": text, "examples": List(text)}
@@ -79,7 +82,7 @@ def _row(raw: dict[str, Any], record: Record) -> dict[str, Any]:
 def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[str, Any], Record]]:
     """Yield the records of a file to tag, each as it was written and as checked.
 
-    The file's suffix says whether it is XML, JSON Lines or text. Standard input, `-`, is JSON Lines if it
+    The file's suffix says whether it is XML, a table, JSON Lines or text. Standard input, `-`, is JSON Lines if it
     starts with `{"`.
     """
     suffix = Path(path).suffix.lower()
@@ -87,8 +90,9 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
         for index, row in enumerate(read_raganato(path, None, PASSAGE_WORDS)):
             yield row, parse_record(row, f"{path}, record {index}")
         return
-    if suffix in (".csv", ".tsv"):
-        raise WSDError(f"{path}: tables are not read. Save the texts one on each line, or as JSON Lines.")
+    if suffix in TABLE_SUFFIXES:
+        yield from table_records(path, labelled=False)
+        return
     lines = read_lines(path)
     if suffix in JSONL_SUFFIXES or (path == "-" and re.match(r'\s*\{\s*"', "".join(lines))):
         yield from jsonl_records(lines, path)
@@ -102,7 +106,7 @@ def hold_out_documents(corpus: "Dataset", documents: Iterable[str]) -> tuple["Da
     held_out, names = set(documents), list(corpus["document"])
     if missing := held_out.difference(names):
         raise WSDError(f"The corpus has no document {min(missing)!r}. Its first is {names[0]!r}.")
-    return (
-        corpus.select([row for row, name in enumerate(names) if name not in held_out]),
-        corpus.select([row for row, name in enumerate(names) if name in held_out]),
-    )
+    rest = corpus.select([row for row, name in enumerate(names) if name not in held_out])
+    chosen = corpus.select([row for row, name in enumerate(names) if name in held_out])
+    chosen.info.dataset_name = f"{source_of(corpus) or 'data'} (held-out documents)"
+    return rest, chosen

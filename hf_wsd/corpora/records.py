@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import WSDError, suggestion
 from ..inventory import normalize_lemma, normalize_pos
+from ..limits import MAX_CANDIDATES, MAX_DEFINITION, MAX_TEXT, check_limit
 
 _TARGET_FIELDS = ("id", "start", "end", "index", "length", "lemma", "pos", "gold", "candidates")
 
@@ -52,13 +53,14 @@ def parse_record(raw: Any, where: str = "record 0") -> Record:
     if isinstance(raw, Record):
         return raw
     if isinstance(raw, str):
-        return Record(raw, None, where)
+        raw = {"text": raw}
     if isinstance(raw, list | tuple):
         raw = {"tokens": raw}
     if not isinstance(raw, Mapping):
         raise WSDError(f'{where}: expected a string or {{"text": ...}}, not {type(raw).__name__}.')
     try:
         text, spans = _text_and_token_spans(raw)
+        check_limit("the text", len(text), MAX_TEXT, advice="Split it into chapters or paragraphs.")
         _refuse_misspellings(raw, ("targets",))
         if not isinstance(raw.get("targets"), list | tuple | None):
             raise WSDError('"targets" must be a list, as in [{"start": 0, "end": 4}].')
@@ -84,6 +86,8 @@ def source_of(rows: object) -> str | None:
 
 def parse_records(rows: Iterable[Any]) -> Iterator[Record]:
     """Check records one by one. Messages name the file too, if `rows` came from `load_corpus`."""
+    if hasattr(rows, "iterrows"):  # Iterating would give the columns' names.
+        raise WSDError('For a DataFrame, pass one column, or frame.to_dict("records").')
     source = source_of(rows)
     for index, row in enumerate(rows):
         yield parse_record(row, f"{source}, record {index}" if source else f"record {index}")
@@ -152,6 +156,7 @@ def _span(raw: Mapping[str, Any], text: str, spans: list[tuple[int, int]] | None
 def _parse_candidates(raw: Any) -> tuple[Candidate, ...]:
     if not isinstance(raw, list | tuple):
         raise WSDError('"candidates" must be a list, as in [{"sense": "id", "definition": "..."}].')
+    check_limit("this target", len(raw), MAX_CANDIDATES, "candidates")
     candidates: dict[str, Candidate] = {}
     for item in raw:
         fields = {"sense": item} if isinstance(item, str) else item
@@ -162,7 +167,10 @@ def _parse_candidates(raw: Any) -> tuple[Candidate, ...]:
             raise WSDError(f"the candidate {sense!r} is given twice.")
         _refuse_misspellings(fields, ("definition", "examples"))
         examples = _strings(fields.get("examples") or (), "examples")
-        candidates[sense] = Candidate(sense, _string(fields, "definition"), examples)
+        definition = _string(fields, "definition")
+        check_limit(f"the definition of {sense!r}", len(definition or ""), MAX_DEFINITION)
+        check_limit(f"an example of {sense!r}", max(map(len, examples), default=0), MAX_DEFINITION)
+        candidates[sense] = Candidate(sense, definition, examples)
     return tuple(candidates.values())
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
+
 
 @dataclass(frozen=True, slots=True)
 class Sense:
@@ -11,7 +13,7 @@ class Sense:
         key: The id that results and gold labels use, such as `bank%1:17:01::`.
         lemma: Lower case, with `_` between words.
         pos: NOUN, VERB, ADJ or ADV. None stands for any.
-        synset: nltk's name for the synset, such as `bank.n.01`.
+        synset: nltk's name for the synset, such as `bank.n.01`. A sense without one is a glossary's term.
         offset: The synset's offset in WordNet's data file.
         synonyms: All the words of the synset as they are written, this lemma among them.
         hypernyms: The first word of each direct hypernym.
@@ -30,6 +32,11 @@ class Sense:
     hypernyms: tuple[str, ...] = ()
     count: int | None = None
     lexicographer_file: int | None = None
+
+    @property
+    def wordnet_offset(self) -> str | None:
+        """The synset as other wordnets and nltk's `of2ss` name it, such as `09213565-n`."""
+        return None if self.offset is None or self.pos is None else f"{self.offset:08}-{_LETTERS[self.pos]}"
 
 
 def normalize_lemma(lemma: str) -> str:

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from ..errors import WSDError
 from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
+from .glossary import GLOSSARY_SUFFIXES, read_glossary
 from .morphology import Exceptions, base_forms
 from .pos import PARTS_OF_SPEECH, normalize_pos
 from .sense import Sense, normalize_lemma
@@ -73,40 +74,46 @@ class SenseInventory:
     ) -> "SenseInventory":
         """Build an inventory. Each lemma's senses keep their order, so give the commonest first.
 
+        Several lemmas may share a key if they share its definition.
+
         Args:
             exceptions: Irregular forms, as part of speech -> inflected form -> base forms.
             notice: A licence notice that travels with every saved copy.
         """
-        rows: dict[str, dict[str, Any]] = {}
+        rows: dict[tuple[str, str, str | None], dict[str, Any]] = {}
+        definitions: dict[str, str] = {}
         ranks: dict[str, int] = {}
         for sense in senses:
-            if sense.key in rows:
+            lemma, pos = normalize_lemma(sense.lemma), sense.pos and normalize_pos(sense.pos)
+            if (sense.key, lemma, pos) in rows or definitions.setdefault(
+                sense.key, sense.definition
+            ) != sense.definition:
                 raise WSDError(f"The sense {sense.key!r} is in the inventory twice.")
-            lemma = normalize_lemma(sense.lemma)
             ranks[lemma] = ranks.get(lemma, 0) + 1
-            rows[sense.key] = {field: getattr(sense, field) for field in _SENSE_FIELDS} | {
+            rows[sense.key, lemma, pos] = {field: getattr(sense, field) for field in _SENSE_FIELDS} | {
                 "lemma": lemma,
-                "pos": sense.pos and normalize_pos(sense.pos),
+                "pos": pos,
+                "synonyms": sense.synonyms or [sense.lemma] * sense.lemma.isupper(),
                 "rank": ranks[lemma],
             }
-        metadata = {
-            "format_version": FORMAT_VERSION,
-            "name": name,
-            "notice": notice,
-            "exceptions": exceptions or {},
-        }
-        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, {_METADATA_KEY: json.dumps(metadata)})
+        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, _metadata(name, notice, exceptions or {}))
         # Synonyms side by side compress well; `rank` keeps the order of a lemma's senses.
         table = pa.Table.from_pylist(list(rows.values()), schema)
         return cls(table.sort_by([("pos", "ascending"), ("offset", "ascending")]))
 
     @classmethod
     def load(cls, path: StrPath) -> "SenseInventory":
+        """Read a saved inventory, or a glossary if the name ends in `.csv`, `.tsv` or `.jsonl`."""
+        if Path(path).suffix.lower() in GLOSSARY_SUFFIXES:
+            return cls.from_senses(read_glossary(path), Path(path).name)
         try:
             table = pq.ParquetFile(path).read()
             return cls(_with_column(table, "lemma", pc.coalesce(table["lemma"], _lemmas_in_keys(table))))
         except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
-            raise WSDError(f"{path}: cannot read a saved sense inventory here ({error}).") from error
+            raise WSDError(
+                f"{path}: cannot read a saved sense inventory here ({error}). "
+                "A glossary's name ends in .csv, .tsv or .jsonl."
+            ) from error
 
     def save(self, path: StrPath, compression_level: int = 3) -> None:
         """Write one Parquet file. A lemma that its key spells is left out, which saves an eighth of WordNet's size."""
@@ -123,6 +130,35 @@ class SenseInventory:
                 data_page_size=1 << 24,
                 max_rows_per_page=1 << 20,
             )
+
+    def merge(self, other: "SenseInventory | None" = None) -> "SenseInventory":
+        """Return an inventory with these senses, and after them those of `other`, by default WordNet.
+
+        A sense with no tag count gets that of its commonest rival, or a frequency prior would always count against it.
+        """
+        other = SenseInventory.wordnet() if other is None else other
+        if shared := [key for key in self._lemma_by_key if key in other]:
+            raise WSDError(f"The sense {shared[0]!r} is in both {self.name} and {other.name}. Give it another id.")
+        own, theirs = self._table, other._table
+        counts, tags = theirs["count"].to_pylist(), theirs["pos"].to_pylist()
+        rival_counts = [
+            max(
+                (counts[row] or 0 for row in other._rows_by_lemma.get(lemma, ()) if pos in (None, tags[row])), default=0
+            )
+            for lemma, pos in zip(own["lemma"].to_pylist(), own["pos"].to_pylist(), strict=True)
+        ]
+        own = _with_column(own, "count", pc.coalesce(own["count"], pa.array(rival_counts, pa.int32())))
+        theirs = _with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(own), pa.int32())))
+        exceptions = {pos: {**other.exceptions.get(pos, {}), **self.exceptions.get(pos, {})} for pos in PARTS_OF_SPEECH}
+        notice = "\n\n".join(filter(None, dict.fromkeys((self.notice, other.notice))))
+        metadata = _metadata(f"{self.name} and {other.name}", notice, exceptions)
+        return SenseInventory(pa.concat_tables([own, theirs]).replace_schema_metadata(metadata))
+
+    def split_terms(self) -> tuple["SenseInventory", "SenseInventory"]:
+        """Return the senses that have no synset, which are a glossary's terms, and the rest."""
+        is_term = pc.is_null(self._table["synset"])
+        terms = SenseInventory(self._table.filter(is_term))
+        return terms, SenseInventory(self._table.filter(pc.invert(is_term))) if terms else self
 
     def with_examples(self, examples: Mapping[str, Sequence[str]]) -> "SenseInventory":
         """Return an inventory in which the senses with these keys have these examples after their own."""
@@ -170,6 +206,9 @@ class SenseInventory:
     def __len__(self) -> int:
         return self._table.num_rows
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SenseInventory, (self._table,)  # `Dataset.map` hashes this, so what is cached stays out.
+
     def __repr__(self) -> str:
         return f"SenseInventory({self.name!r}, {len(self):,} senses)"
 
@@ -183,6 +222,11 @@ class SenseInventory:
     @cached_property
     def _lemma_by_key(self) -> dict[str, str]:
         return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
+
+
+def _metadata(name: str, notice: str, exceptions: Exceptions) -> dict[bytes, str]:
+    fields = {"format_version": FORMAT_VERSION, "name": name, "notice": notice, "exceptions": exceptions}
+    return {_METADATA_KEY: json.dumps(fields)}
 
 
 def _lemmas_in_keys(table: pa.Table) -> pa.ChunkedArray:
