@@ -15,8 +15,9 @@ logger = logging.getLogger(__name__)
 def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list[Record]:
     """Return the records with any missing lemma and part of speech taken from the gold sense.
 
-    A gold sense that is no candidate is an error. The exception is a key of the target's own lemma that
-    the inventory lacks, as keys from another WordNet version are: those are counted and reported.
+    A gold sense may be named by its synset. One that is no candidate is an error. The exception is a
+    key of the target's own lemma that the inventory lacks, as keys from another WordNet version are:
+    those are counted and reported.
     """
     lacking: list[str] = []
 
@@ -28,13 +29,17 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
             offered = [candidate.sense for candidate in target.candidates]
         else:
             senses_of = {
-                (lemma, pos): [sense.key for sense in resolver.inventory.senses(lemma, pos)]
-                for _, _, lemma, pos in resolver.analyses(record.text, target)
+                (lemma, pos): resolver.senses(lemma, pos, record.text[start:end])
+                for start, end, lemma, pos in resolver.analyses(record.text, target)
             }
-            offered = [key for keys in senses_of.values() for key in keys]
+            offered = [sense.key for senses in senses_of.values() for sense in senses]
+            by_synset = {sense.synset: sense.key for senses in senses_of.values() for sense in reversed(senses)}
+            target = replace(
+                target, gold=tuple(key if key in offered else by_synset.get(key, key) for key in target.gold)
+            )
             lemmas = {target.lemma, *(lemma for lemma, _ in senses_of)}
-            for (lemma, pos), keys in senses_of.items():
-                if any(key in keys for key in target.gold):
+            for (lemma, pos), senses in senses_of.items():
+                if any(sense.key in target.gold for sense in senses):
                     target = replace(target, lemma=lemma, pos=pos)
                     break
         for key in target.gold:

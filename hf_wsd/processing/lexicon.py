@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..inventory import PARTS_OF_SPEECH, SenseInventory
 from ..inventory.morphology import base_forms
+from ..limits import MAX_TERM
 from .words import Word, split_words
 
 _CONTRACTIONS = {"'s": ("be", "VERB"), "'re": ("be", "VERB"), "'m": ("be", "VERB"), "'ve": ("have", "VERB")}
@@ -26,6 +27,7 @@ class Lexicon:
 
     def __init__(self, inventory: SenseInventory) -> None:
         self.inventory = inventory
+        self.exceptions = inventory.exceptions
         self._lemmas: dict[str, list[str]] = {}
         self._prefixes: set[str] = set()
         for lemma in inventory.lemmas():
@@ -48,11 +50,11 @@ class Lexicon:
     def _readings_from(self, words: Sequence[Word], first: int) -> Iterator[Reading]:
         # A path is the spelling so far, and the part of speech that an inflection has committed it to.
         paths: list[tuple[str, str | None]] = [("", None)]
-        for last in range(first, len(words)):
+        for last in range(first, min(len(words), first + MAX_TERM)):
             word = words[last]
             if not paths or (last > first and word.after_break):
                 return
-            if word.form == "-" and last > first:
+            if word.form in ("-", "_") and last > first:
                 continue
             joined = last > first and words[last - 1].form == "-"
             reached: dict[tuple[str, str | None], None] = {}
@@ -67,7 +69,7 @@ class Lexicon:
     def _base_forms(self, form: str) -> list[tuple[str, str | None]]:
         if form in _CONTRACTIONS:
             return [_CONTRACTIONS[form]]
-        return [(base, pos) for pos in PARTS_OF_SPEECH for base in base_forms(form, pos, self.inventory.exceptions)]
+        return [(base, pos) for pos in PARTS_OF_SPEECH for base in base_forms(form, pos, self.exceptions)]
 
     def _complete(self, paths: list[tuple[str, str | None]], first: int, last: int) -> Iterator[Reading]:
         found: dict[tuple[str, str], bool] = {}

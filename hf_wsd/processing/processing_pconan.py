@@ -25,6 +25,9 @@ from .target_finder import TargetFinder
 from .targets import ResolvedTarget
 from .windows import locate, subwords
 
+# An example is refused if it stands within this many characters of the target, which is more than a context holds.
+_NEARBY = 4000
+
 
 class Passage(NamedTuple):
     """A record in subwords. `spans` and `steps` have an entry for each target."""
@@ -169,7 +172,8 @@ class PconanProcessor(WSDProcessor):
             rng.shuffle(columns)  # The inventory's order gives away the commonest sense.
         shown = [senses[column] for column in columns]
         definitions = self._definitions([*shown, *(decided[other] for other in seen)])
-        examples = self._cached_subwords([usable_example(sense, passage.text) for sense in shown])
+        nearby = passage.text[max(0, target.target.start - _NEARBY) : target.target.end + _NEARBY]
+        examples = self._cached_subwords([usable_example(sense, nearby) for sense in shown])
         layout = Layout(
             passage.ids,
             window_around(span, len(passage.ids), self.max_context_length),

@@ -24,6 +24,8 @@ SHIPPED_FINDER = Path(__file__).parents[1] / "pretrained" / "target_finder.safet
 
 # The network reads a long text in blocks, each with this many words of context on both sides.
 _BLOCK, _MARGIN = 2000, 40
+# Taken off the logit of a reading with a space in it. SemCor joins words more readily than other text is annotated.
+_EXPRESSION_PENALTY = 2.0
 
 
 class FoundTarget(NamedTuple):
@@ -31,6 +33,10 @@ class FoundTarget(NamedTuple):
     end: int
     lemma: str
     pos: str
+
+
+def _has_space(words: Sequence[Word], reading: Reading) -> bool:
+    return any(words[index].end < words[index + 1].start for index in range(reading.first, reading.last))
 
 
 class TargetFinder:
@@ -75,21 +81,32 @@ class TargetFinder:
     def feature_ids(self, features: Sequence[Sequence[str]]) -> Tensor:
         return torch.tensor([[self.ids.get(feature, 0) for feature in row] for row in features], dtype=torch.long)
 
-    def find(self, text: str, lexicon: Lexicon) -> list[FoundTarget]:
-        """Return the targets of a text, in order. They never overlap."""
+    def find(self, text: str, lexicon: Lexicon, taken: Sequence[FoundTarget] = ()) -> list[FoundTarget]:
+        """Return the targets of a text, in order. They never overlap, and `taken`, also in order, are among them."""
         words = split_words(text)
         readings = lexicon.readings(words)
-        scored = zip(readings, self._score(words, readings, readings, lexicon), strict=True)
-        found = []
+        starts, ends = [target.start for target in taken], [target.end for target in taken]
+        asked = [
+            reading
+            for reading in readings
+            if bisect.bisect_right(ends, words[reading.first].start)
+            == bisect.bisect_left(starts, words[reading.last].end)
+        ]
+        scored = zip(asked, self._score(words, readings, asked, lexicon), strict=True)
+        found = list(taken)
         free = 0
         for first, group in itertools.groupby(scored, key=lambda pair: pair[0].first):
-            rivals = list(group)
+            rivals = [(reading, score - _EXPRESSION_PENALTY * _has_space(words, reading)) for reading, score in group]
             odds = sum(math.exp(min(score, 50)) for _, score in rivals)
             if first >= free and odds / (1 + odds) > self.threshold:
                 best = max(rivals, key=lambda pair: pair[1])[0]
                 found.append(FoundTarget(words[first].start, words[best.last].end, best.lemma, best.pos))
                 free = best.last + 1
-        return found
+        return sorted(found)
+
+    def score(self, words: list[Word], asked: list[Reading], lexicon: Lexicon) -> list[float]:
+        """Return the logits of any readings, which need not be the lexicon's."""
+        return self._score(words, lexicon.readings(words), asked, lexicon) if asked else []
 
     def choose(self, text: str, choices: Sequence[Sequence[FoundTarget]], lexicon: Lexicon) -> list[FoundTarget]:
         """Return the likeliest of each group of rival analyses of one span."""
@@ -101,7 +118,7 @@ class TargetFinder:
             last = max(first, bisect.bisect_left(starts, end) - 1)
             known = [r for r in lexicon.readings_of(text[start:end]) if (r.lemma, r.pos) == (lemma, pos)]
             asked.append(Reading(first, last, lemma, pos, known[0].inflected if known else True))
-        scores = iter(self._score(words, lexicon.readings(words), asked, lexicon))
+        scores = iter(self.score(words, asked, lexicon))
         return [max(rivals, key=lambda _: next(scores)) for rivals in choices]
 
     @torch.no_grad()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..corpora import Record, Target
 from ..corpora.records import Candidate
@@ -9,6 +10,7 @@ from ..errors import WSDError
 from ..inventory import PARTS_OF_SPEECH, Sense, SenseInventory, normalize_lemma
 from .lexicon import Lexicon
 from .target_finder import FoundTarget, TargetFinder
+from .terms import TermFinder, may_be_written
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +35,35 @@ class TargetResolver:
         self.inventory = inventory
         self.finder = finder
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TargetResolver, (self.inventory, self.finder)  # `Dataset.map` hashes this, so what is cached stays out.
+
+    @cached_property
+    def _parts(self) -> tuple[SenseInventory, SenseInventory]:
+        return self.inventory.split_terms()
+
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.inventory)
+        """The everyday words. With a glossary alone they are WordNet's, which are then context and never targets."""
+        return Lexicon(self._parts[1] or SenseInventory.wordnet())
+
+    @cached_property
+    def terms(self) -> TermFinder | None:
+        return TermFinder(self._parts[0], self.lexicon, self.finder) if self._parts[0] else None
+
+    def senses(self, lemma: str, pos: str | None, written: str) -> tuple[Sense, ...]:
+        """Return the candidates of a target that is written in this way."""
+        return tuple(sense for sense in self.inventory.senses(lemma, pos) if may_be_written(sense, written))
 
     def resolve(self, record: Record) -> list[ResolvedTarget]:
         """Return the record's targets in its own order or, if it has none listed, those found in its text."""
         if record.targets is None:
+            found = self.terms.find(record.text) if self.terms else []
+            if self._parts[1]:
+                found = self.finder.find(record.text, self.lexicon, found)
             return [
-                ResolvedTarget(Target(start, end), lemma, pos, self.inventory.senses(lemma, pos))
-                for start, end, lemma, pos in self.finder.find(record.text, self.lexicon)
+                ResolvedTarget(Target(start, end), lemma, pos, self.senses(lemma, pos, record.text[start:end]))
+                for start, end, lemma, pos in found
             ]
         choices = [self.analyses(record.text, target) for target in record.targets]
         open_choices = [rivals for rivals in choices if len(rivals) > 1]
@@ -55,17 +76,24 @@ class TargetResolver:
             if target.candidates is not None:
                 senses = tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
             else:
-                senses = self.inventory.senses(lemma, pos) if lemma else ()
+                senses = self.senses(lemma, pos, record.text[target.start : target.end]) if lemma else ()
             resolved.append(ResolvedTarget(target, lemma, pos, senses))
         return resolved
 
     def analyses(self, text: str, target: Target) -> list[FoundTarget]:
         """Return each lemma and part of speech that has senses and agrees with what the target states."""
-        if target.lemma is None:
-            pairs = [(r.lemma, r.pos) for r in self.lexicon.readings_of(text[target.start : target.end])]
-        else:
+        written = text[target.start : target.end]
+        pairs = self.terms.analyses(written, target.pos) if self.terms else []
+        if target.lemma is not None:
             tags = PARTS_OF_SPEECH if target.pos is None else (target.pos,)
-            pairs = [(target.lemma, pos) for pos in tags if self.inventory.senses(target.lemma, pos)]
+            pairs = [pair for pair in pairs if pair[0] == target.lemma] or [
+                (target.lemma, pos) for pos in tags if self.senses(target.lemma, pos, written)
+            ]
+        elif self._parts[1]:
+            # A term's lemma wins in each part of speech that the term can have.
+            covered = {sense.pos for lemma, _ in pairs for sense in self._parts[0].senses(lemma)}
+            everyday = [] if None in covered else self.lexicon.readings_of(written)
+            pairs += [(reading.lemma, reading.pos) for reading in everyday if reading.pos not in covered]
         return [FoundTarget(target.start, target.end, lemma, pos) for lemma, pos in pairs if target.pos in (None, pos)]
 
     def _sense(self, candidate: Candidate, lemma: str | None, record: Record, index: int) -> Sense:
