@@ -15,6 +15,7 @@ from .evaluation import load_metric
 from .evaluation.loading import METRIC_PATH
 from .inference import TASK, WordSenseDisambiguationPipeline
 from .inference.architectures import ARCHITECTURES
+from .inference.results import result_feature
 from .inventory import Sense, SenseInventory
 from .modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD, PconanConfig, PconanForWSD
 from .pretrained import default_model
@@ -43,6 +44,7 @@ __all__ = [
     "hold_out_documents",
     "load_corpus",
     "load_metric",
+    "result_feature",
     "with_corpus_examples",
 ]
 

@@ -2,15 +2,28 @@
 
 import argparse
 import json
+import tempfile
 from pathlib import Path
 
-from hf_wsd.pretrained.assembly import SHIPPED
-from hf_wsd.pretrained.export import export_difference
+from hf_wsd import load_corpus
+from hf_wsd.evaluation import build_report, predict_instances
+from hf_wsd.evaluation.report import main_metrics
+from hf_wsd.inference import Predictor
+from hf_wsd.inference.loading import load_saved
+from hf_wsd.pretrained.assembly import SHIPPED, assemble
+from hf_wsd.pretrained.export import add_scores, export_difference
 from hf_wsd.training.running import RECIPE_FILE
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="the run's output_dir")
+    parser.add_argument("eval_data", type=Path, help="scored with the exported weights, for the model card")
     parser.add_argument("--output", type=Path, default=SHIPPED)
     args = parser.parse_args()
+
+    corpus = load_corpus(args.eval_data)
     export_difference(args.run, json.loads((args.run / RECIPE_FILE).read_text(encoding="utf-8")), args.output)
+    with tempfile.TemporaryDirectory() as cache:
+        model, processor = load_saved(str(assemble(args.output, Path(cache))), {}, {})
+        report = build_report(predict_instances(Predictor(model, processor), corpus))
+    add_scores(args.output, args.eval_data.name, main_metrics(report))

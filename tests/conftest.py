@@ -4,7 +4,17 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from tiny import ADAPTED, QUIET, arbitrary_records, new_model, new_processor, save_backbone, shaken
+from tiny import (
+    ADAPTED,
+    QUIET,
+    arbitrary_records,
+    new_model,
+    new_pconan,
+    new_processor,
+    pconan_processor,
+    save_backbone,
+    shaken,
+)
 from transformers import pipeline
 
 import hf_wsd
@@ -66,6 +76,13 @@ def saved_model(backbone, processor, tmp_path_factory):
 def wsd(saved_model):
     """A pipeline with random sense scores, and the real inventory and target finder."""
     return pipeline("word-sense-disambiguation", model=saved_model)
+
+
+@pytest.fixture(scope="session", params=["bi-encoder", "pconan"])
+def either_wsd(request, wsd, backbone):
+    if request.param == "bi-encoder":
+        return wsd
+    return pipeline(wsd.task, shaken(new_pconan(backbone)), processor=pconan_processor(backbone))
 
 
 @pytest.fixture(scope="session")

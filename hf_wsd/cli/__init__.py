@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..errors import WSDError
 from . import evaluate, score, tag, train
+from .terminal import printable
 
 _COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score}
 
@@ -29,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (WSDError, OSError) as error:
-        print(f"hf-wsd: error: {error}", file=sys.stderr)
+        print(f"hf-wsd: error: {printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("hf-wsd: interrupted.", file=sys.stderr)

@@ -4,7 +4,7 @@ import argparse
 
 from ..evaluation import evaluate_files, load_test_sets
 from .model_options import add_model_options, load_pipeline
-from .output import print_report
+from .terminal import print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="PATH",
-        help=".data.xml or JSON Lines files, or folders of XML",
+        help=".data.xml, JSON Lines or CSV files, or folders of XML",
     )
     parser.add_argument(
         "--raw-text",

@@ -3,7 +3,7 @@
 import argparse
 
 from ..evaluation import score_files
-from .output import print_report
+from .terminal import print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -69,3 +69,10 @@ def _scores(instances: Sequence[Instance]) -> dict[str, Any]:
     known = any(answers for _, answers in baseline)
     scores = score((instance.gold, instance.answers) for instance in instances)
     return scores | {"first_sense_f1": score(baseline)["f1"] if known else None}
+
+
+def main_metrics(report: dict[str, Any]) -> dict[str, float]:
+    """Return a report's overall figures, flat."""
+    metrics = {name: report[name] for name in ("f1", "precision", "recall", "macro_f1")}
+    metrics |= {f"{name}_f1": scores["f1"] for name, scores in report["slices"].items()}
+    return metrics | {"first_sense_f1": report["first_sense_f1"] or 0.0}

@@ -4,8 +4,18 @@ from typing import Any
 
 from transformers import AutoConfig
 
-from ..errors import loading
+from ..errors import WSDError, loading
+from ..inventory import SenseInventory
 from .architectures import Architecture, architecture_of
+
+
+def load_inventory(path: str | None, with_wordnet: bool) -> SenseInventory | None:
+    """Return the inventory that is to replace a model's own, if there is one."""
+    if path is None:
+        if with_wordnet:
+            raise WSDError("There is no glossary to merge with WordNet. Name one as the inventory.")
+        return None
+    return SenseInventory.load(path).merge() if with_wordnet else SenseInventory.load(path)
 
 
 def saved_architecture(folder: str) -> tuple[Architecture, Any]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from transformers import Pipeline
@@ -11,14 +12,16 @@ from ..corpora import Record
 from ..corpora.records import parse_records
 from ..errors import WSDError, suggestion
 from ..files import StrPath
-from ..inventory import Sense, SenseInventory
+from ..inventory import SenseInventory
 from ..processing.processing_wsd import WSDProcessor
-from .prediction import Prediction, Predictor
+from ..sharing import push_whole, save_whole
+from .dataset_tagging import tag_dataset
+from .page import SHOWN_SENSES, Page, Tagged
+from .prediction import Predictor
+from .results import Result, as_result
 
 TASK = "word-sense-disambiguation"
 _PARAMETERS = ("top_k", "batch_size", "progress")
-
-Result = dict[str, Any]
 
 
 class WordSenseDisambiguationPipeline(Pipeline):
@@ -32,7 +35,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
     ```
 
     Args:
-        inventory: A `SenseInventory`, or the path of a saved one, in place of the model's own.
+        inventory: A `SenseInventory`, or the path of a glossary or of a saved one, in place of the model's own.
         precision: `fp32`, `bf16`, `fp16`, `int8`, or `auto` for the fastest that the device has.
     """
 
@@ -69,8 +72,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
             batch_size: The most sequences in one pass.
             progress: Whether long jobs show a bar on standard error.
         """
-        many = isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
-        if isinstance(inputs, str | bytes | Mapping | Record) or not many:
+        if _is_one(inputs):
             (results,) = self.stream([inputs], **kwargs)
             return results
         stream = self.stream(inputs, **kwargs)
@@ -85,10 +87,37 @@ class WordSenseDisambiguationPipeline(Pipeline):
         predictions = self.predictor.predict(list(records) if isinstance(inputs, Sized) else records, **forward)
         return (self.postprocess(prediction, **postprocess) for prediction in predictions)
 
-    def save_pretrained(self, save_directory: StrPath, **kwargs: Any) -> None:
-        """Save the model and the whole processor. The stock method leaves the processor out."""
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.predictor.processor.save_pretrained(save_directory)
+    def tag_dataset(
+        self,
+        dataset: Any,
+        column: str = "text",
+        output_column: str = "senses",
+        top_k: int | None = None,
+        **options: Any,
+    ) -> Any:
+        """Return a dataset, a stream or their splits with one more column, whose Arrow type is always the same.
+
+        Args:
+            column: Holds strings, or lists of tokens. Beside `text` or `tokens`, a column `targets` is respected.
+            options: Arguments of the dataset's `map`, such as `num_proc`.
+        """
+        return tag_dataset(self, dataset, column, output_column, top_k, **options)
+
+    def show(self, inputs: Any, top_k: int = SHOWN_SENSES, **kwargs: Any) -> Page:
+        """Tag as a call does, and return a page that a notebook displays and that `save` writes to a file."""
+        records = list(parse_records([inputs] if _is_one(inputs) else inputs))
+        results = self.stream(records, top_k=top_k, **kwargs)
+        return Page([Tagged(record.text, own, {}) for record, own in zip(records, results, strict=True)])
+
+    def save_pretrained(self, save_directory: StrPath, push_to_hub: bool = False, **kwargs: Any) -> None:
+        """Save the model, the processor and a card. With `push_to_hub`, `kwargs` are those of that method."""
+        save_whole(self.model, self.predictor.processor, save_directory, **{} if push_to_hub else kwargs)
+        if push_to_hub:
+            self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Upload what `save_pretrained` writes. It takes the stock arguments, and card metadata such as `license`."""
+        return push_whole(self.model, self.predictor.processor, repo_id, **kwargs)
 
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         kwargs.pop("local_files_only", None)  # `pipeline` uses it, and passes it on as well.
@@ -109,20 +138,9 @@ class WordSenseDisambiguationPipeline(Pipeline):
 
     def postprocess(self, model_outputs: Any, top_k: Any = None, **parameters: Any) -> list[Result]:
         record, predictions = model_outputs
-        return [_result(record, prediction, top_k) for prediction in predictions]
+        return [as_result(record, prediction, top_k) for prediction in predictions]
 
 
-def _result(record: Record, prediction: Prediction, top_k: int | None) -> Result:
-    resolved, ranked = prediction.resolved, prediction.ranked()
-    target = resolved.target
-    result: Result = {} if target.id is None else {"id": target.id}
-    result |= {"word": record.text[target.start : target.end], "start": target.start, "end": target.end}
-    result |= {"lemma": resolved.lemma, "pos": resolved.pos}
-    result |= _sense_fields(*ranked[0]) if ranked else dict.fromkeys(("sense", "synset", "definition", "score"))
-    if top_k is not None:
-        result["candidates"] = [_sense_fields(sense, score) for sense, score in ranked[:top_k]]
-    return result
-
-
-def _sense_fields(sense: Sense, score: float) -> Result:
-    return {"sense": sense.key, "synset": sense.synset, "definition": sense.definition, "score": score}
+def _is_one(inputs: Any) -> bool:
+    many = isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+    return isinstance(inputs, str | bytes | Mapping | Record) or not many

@@ -1,25 +1,28 @@
 """The one prediction routine, behind the pipeline, the scorer and the trainer's evaluation."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from tqdm.auto import tqdm
 from transformers.utils.logging import is_progress_bar_enabled
 
 from ..corpora import Record
 from ..inventory import Sense
+from ..modeling.fingerprint import fingerprint
 from ..processing import ResolvedTarget
 from .architectures import architecture_of, check_pair
 from .int8 import int8_view
 from .precision import resolve_precision
-from .vector_cache import fingerprint
 
 # Records are read this far ahead: enough to sort windows by length, little enough to stream.
 _CHUNK_CHARACTERS = 40_000
 # Tokenizers, the gloss cache and a model's mode are shared state. One pass uses every core anyway.
 _LOCK = threading.RLock()
+_FIRST_PROCESS = os.getpid()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,9 @@ class Predictor:
         self._int8: tuple[str, Any] = ("", None)
         resolve_precision(precision, model)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.model, self.processor, self.precision)  # Packed int8 weights cannot be pickled.
+
     def predict(
         self, records: Iterable[Record], batch_size: int | None = None, progress: bool | None = None
     ) -> Iterator[tuple[Record, list[Prediction]]]:
@@ -60,6 +66,8 @@ class Predictor:
             progress: Show a bar on standard error once a job has run for some seconds. By default,
                 whenever transformers shows its own.
         """
+        if os.getpid() != _FIRST_PROCESS:
+            torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         progress = is_progress_bar_enabled() if progress is None else progress
         total = sum(len(record.text) for record in records) if isinstance(records, list) else None
         with tqdm(

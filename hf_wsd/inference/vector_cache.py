@@ -9,10 +9,11 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor
 from tqdm.auto import tqdm
 
 from ..files import replacing
+from ..modeling.fingerprint import fingerprint
 from ..modeling.tower import FrozenPart
 from ..processing.padding import length_batches, pad_ids
 from ..processing.windows import Ids
@@ -21,24 +22,11 @@ from .precision import autocast
 _BATCH_TOKENS = {"cpu": 1024}
 _ACCELERATOR_BATCH_TOKENS = 16384
 _TOKENS_IN_A_FILE = 32768
-_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def batch_tokens(device: torch.device) -> int:
     """Return how many tokens to encode at once: on a CPU, few enough to stay in its caches."""
     return _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS)
-
-
-def fingerprint(module: nn.Module) -> str:
-    """Digest a module's weights at the speed of reading them.
-
-    Version counters would be cheaper, but they miss any edit that is made through `.data`.
-    """
-    sums = []
-    for weight in module.parameters():
-        bits = weight.detach().view(_INTEGERS[weight.element_size()])
-        sums.append(bits.sum(dtype=bits.dtype).long())  # Exact, since integers wrap around.
-    return hashlib.sha256(str(torch.stack(sums).tolist()).encode()).hexdigest()[:24]
 
 
 def _key(sequence: Ids) -> str:

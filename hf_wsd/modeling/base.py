@@ -8,6 +8,7 @@ from typing import Any, Self
 from torch import Tensor, finfo
 from transformers import PreTrainedConfig, PreTrainedModel
 
+from ..auto_classes import InstalledCode, auto_map, save_module
 from ..errors import WSDError, suggestion
 from ..files import FORMAT_VERSION, check_format_version
 from .backbones import HUB_OPTIONS, load_backbone
@@ -17,15 +18,22 @@ from .tower import FrozenPart
 LossTerms = dict[str, tuple[Tensor, float]]
 
 
-class WSDConfig(PreTrainedConfig):
-    """A subclass's first sub-config is that of its main encoder."""
+class WSDConfig(InstalledCode, PreTrainedConfig):
+    """A subclass's first sub-config is that of its main encoder. `history` is for the model card."""
 
     initializer_range: float = 0.02
     format_version: int = FORMAT_VERSION
+    history: Any = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, "This model")
         super().__post_init__(**kwargs)
+        family = type(self).__name__.removesuffix("Config")
+        self.auto_map = auto_map(AutoConfig=f"{family}Config", AutoModel=f"{family}ForWSD")
+
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        super().save_pretrained(save_directory, *args, **kwargs)
+        save_module(save_directory)
 
     @classmethod
     def check_backbone(cls, encoder: PreTrainedConfig) -> None:
@@ -53,7 +61,7 @@ class WSDConfig(PreTrainedConfig):
         return getattr(self, next(iter(self.sub_configs))).hidden_size
 
 
-class WSDModel(PreTrainedModel):
+class WSDModel(InstalledCode, PreTrainedModel):
     """A subclass is built from a config and an optional backbone, and its output has `logits` and `loss`."""
 
     config: WSDConfig
@@ -79,6 +87,9 @@ class WSDModel(PreTrainedModel):
         for field in settings.keys() - known:
             raise WSDError(f"The model has no setting {field!r}.{suggestion(field, known)}")
         backbone = load_backbone(name, cls.config_class.check_backbone, encoder_settings or {}, hub_options)
+        is_local = Path(name).is_dir()  # A saved model must not tell where its maker keeps things.
+        backbone.config.name_or_path = "" if is_local else str(name)
+        settings["history"] = {} if is_local else {"base_model": str(name)}
         # A copy, since a new config resets its parts' attention setting, and padding then goes unmasked.
         settings[next(iter(cls.config_class.sub_configs))] = copy.deepcopy(backbone.config)
         return cls(cls.config_class(**settings), backbone)

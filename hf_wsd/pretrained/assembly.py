@@ -19,6 +19,7 @@ from ..inventory.sense_inventory import WORDNET_FILE
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
 from ..processing.target_finder import SHIPPED_FINDER
+from ..sharing import record_scores, save_whole
 
 logger = logging.getLogger(__name__)
 
@@ -108,5 +109,8 @@ def _build(source: Path, folder: Path) -> None:
         )
     frozen = {key: weight for key, weight in model.named_parameters() if not weight.requires_grad}
     model.load_state_dict(frozen | load_file(source / WEIGHTS_FILE))
-    model.save_pretrained(folder)
-    DisentangledBiEncoderProcessor.from_encoder_pretrained(backbone, **manifest["processor"]).save_pretrained(folder)
+    model.config.history = manifest["history"]
+    processor = DisentangledBiEncoderProcessor.from_encoder_pretrained(backbone, **manifest["processor"])
+    for data, metrics in manifest["scores"].items():
+        record_scores(model, processor, data, metrics)
+    save_whole(model, processor, folder, "The default model of hf_wsd")

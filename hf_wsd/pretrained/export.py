@@ -10,6 +10,7 @@ from safetensors.torch import save
 from ..errors import WSDError
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
+from ..sharing.history import data_name
 from .assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder, sha256
 
 #: The files that a backbone and its tokenizer are loaded from, where they exist.
@@ -41,6 +42,11 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
         "encoder_settings": recipe.get("encoder_settings", {}),
         "model": {setting: getattr(model.config, setting) for setting in model.config.setting_types()},
         "processor": {setting: getattr(processor, setting) for setting in processor.setting_names()},
+        "history": {
+            "base_model": None if Path(name).is_dir() else name,
+            "data": [data_name(recipe.get("train_data", "semcor"))],
+        },
+        "scores": {},
     }
     frozen = {key for key, weight in model.named_parameters() if not weight.requires_grad}
     fresh = DisentangledBiEncoderForWSD.from_encoder_pretrained(
@@ -54,4 +60,15 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
     }
     destination.mkdir(parents=True, exist_ok=True)
     (destination / WEIGHTS_FILE).write_bytes(save(difference))
+    _write_manifest(destination, manifest)
+
+
+def add_scores(destination: Path, name: str, metrics: dict[str, float]) -> None:
+    """Put scores of the exported model in its manifest, for its card."""
+    manifest = json.loads((destination / MANIFEST_FILE).read_text(encoding="utf-8"))
+    manifest["scores"][name] = {metric: round(value, 4) for metric, value in metrics.items()}
+    _write_manifest(destination, manifest)
+
+
+def _write_manifest(destination: Path, manifest: dict[str, Any]) -> None:
     (destination / MANIFEST_FILE).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

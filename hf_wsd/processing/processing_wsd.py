@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers import AutoTokenizer, ProcessorMixin
 from transformers.utils import cached_file
 
+from ..auto_classes import InstalledCode, auto_map, save_module
 from ..corpora.records import parse_records
 from ..errors import WSDError, loading, suggestion
 from ..files import FORMAT_VERSION, StrPath, check_format_version
@@ -28,7 +29,7 @@ FINDER_FILE = "target_finder.safetensors"
 _KEPT_TEXTS = 170_000  # Every definition and first example in WordNet.
 
 
-class WSDProcessor(ProcessorMixin):
+class WSDProcessor(InstalledCode, ProcessorMixin):
     """A subclass takes `tokenizer`, `inventory`, `target_finder`, and then its own settings."""
 
     tokenizer: Any
@@ -92,6 +93,7 @@ class WSDProcessor(ProcessorMixin):
         folder.mkdir(parents=True, exist_ok=True)
         self.inventory.save(folder / INVENTORY_FILE)
         self.target_finder.save(folder / FINDER_FILE)
+        save_module(folder)
         files = super().save_pretrained(str(folder))
         if push_to_hub:  # The stock upload would miss the two files above.
             self.push_to_hub(kwargs.pop("repo_id", folder.name), **kwargs)
@@ -100,7 +102,15 @@ class WSDProcessor(ProcessorMixin):
     def to_dict(self) -> dict[str, Any]:
         """Return the settings. The stock method would deep-copy the inventory."""
         settings = {name: getattr(self, name) for name in self.setting_names()}
-        return settings | {"processor_class": type(self).__name__, "format_version": FORMAT_VERSION}
+        name = type(self).__name__
+        return settings | {
+            "processor_class": name,
+            "auto_map": auto_map(AutoProcessor=name),
+            "format_version": FORMAT_VERSION,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_subwords": {}}  # `Dataset.map` hashes this, so what is cached stays out.
 
     @classmethod
     def setting_names(cls) -> list[str]:

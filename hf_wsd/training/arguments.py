@@ -1,6 +1,7 @@
 """`TrainingArguments`, with what WSD adds."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from transformers import TrainingArguments
@@ -61,6 +62,9 @@ class WSDTrainingArguments(TrainingArguments):
         if self.metric_for_best_model is None and (self.load_best_model_at_end or self.eval_strategy != "no"):
             self.metric_for_best_model = "f1"
         super().__post_init__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"hub_token": None}  # Trainer pickles its arguments into the folder that it uploads.
 
     @property
     def n_gpu(self) -> int:

@@ -32,6 +32,7 @@ class RunArguments:
         eval_data: Development data.
         held_out_documents: Documents of `train_data` to use as development data in place of `eval_data`.
         passage_words, names: `load_corpus`'s `max_words` and `names`.
+        inventory, with_wordnet: A glossary or saved inventory in place of the model's, and whether WordNet joins it.
         corpus_examples: Give senses further examples from the training data.
         overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
     """
@@ -46,6 +47,8 @@ class RunArguments:
     held_out_documents: list[str] = field(default_factory=list)
     passage_words: int = PASSAGE_WORDS
     names: bool = True
+    inventory: str | None = None
+    with_wordnet: bool = False
     corpus_examples: bool = False
     overwrite: bool = False
 
@@ -72,6 +75,7 @@ _PROCESSOR = {
     for own in ARCHITECTURES.values()
     for name in own.processor.setting_names()
 }
+_UNRECORDED = ("overwrite", "resume_from_checkpoint", "hub_token")
 _TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
 
 
@@ -113,7 +117,7 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
         run, training = HfArgumentParser([RunArguments, WSDTrainingArguments]).parse_dict(among(_RUN | _TRAINING))  # type: ignore[list-item]
     except ValueError as error:
         raise WSDError(f"{path}: {error}") from error
-    settings = {name: value for name, value in values.items() if name not in ("overwrite", "resume_from_checkpoint")}
+    settings = {name: value for name, value in values.items() if name not in _UNRECORDED}
     return Recipe(settings, run, among(_MODEL), among(_PROCESSOR), training)
 
 

@@ -12,7 +12,7 @@ from ..corpora import hold_out_documents, load_corpus
 from ..corpora.records import parse_records
 from ..errors import WSDError
 from ..inference.architectures import ARCHITECTURES
-from ..inference.loading import load_saved, saved_architecture
+from ..inference.loading import load_inventory, load_saved, saved_architecture
 from ..pretrained import model_folder
 from ..processing.gold import align_with_gold
 from .corpus_examples import with_corpus_examples
@@ -22,7 +22,8 @@ from .trainer import WSDTrainer
 logger = logging.getLogger(__name__)
 
 #: Holds the settings of the run in `output_dir`, so that only the same run resumes it.
-RECIPE_FILE = "recipe.json"
+# It may name private paths, and Trainer never uploads `_*`.
+RECIPE_FILE = "_recipe.json"
 
 
 def run_recipe(recipe: Recipe) -> dict[str, float]:
@@ -31,8 +32,11 @@ def run_recipe(recipe: Recipe) -> dict[str, float]:
     output = Path(str(args.output_dir))
     checkpoint = args.resume_from_checkpoint or _checkpoint_to_resume(recipe, output)
     train, dev = load_data(run)
+    inventory = load_inventory(run.inventory, run.with_wordnet)
     set_seed(args.seed)
     model, processor = load_model(recipe)
+    if inventory is not None:
+        processor = processor.with_inventory(inventory)
     if run.corpus_examples:
         processor = processor.with_inventory(with_corpus_examples(processor.inventory, train))
     if dev is not None:

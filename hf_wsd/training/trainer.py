@@ -13,9 +13,12 @@ from transformers import PreTrainedModel, Trainer
 
 from ..errors import WSDError
 from ..evaluation import build_report, predict_instances
+from ..evaluation.report import main_metrics
 from ..inference import Predictor
 from ..inference.architectures import check_pair
 from ..processing.processing_wsd import WSDProcessor
+from ..sharing import record_card_fields, record_scores, record_training, save_whole, write_model_card
+from ..sharing.history import data_name
 from .arguments import WSDTrainingArguments
 from .collator import Collator
 from .examples import budgeted_batches, training_examples
@@ -64,6 +67,7 @@ class WSDTrainer(Trainer):
         if self.train_dataset is None:
             raise WSDError("Training needs a train_dataset.")
         args, processor = self.args, self.processing_class
+        record_training(self.model, self.train_dataset)
         examples, batch_size = training_examples(self.train_dataset, processor, args), self._train_batch_size
         if args.max_batch_tokens or args.max_batch_glosses:
             examples, batch_size = budgeted_batches(examples, processor, args), 1
@@ -116,16 +120,15 @@ class WSDTrainer(Trainer):
             raise WSDError("Evaluation needs an eval_dataset.")
         if isinstance(corpus, Mapping):
             return super().evaluate(eval_dataset, ignore_keys, metric_key_prefix)  # Comes back here for each one.
+        name = corpus if isinstance(corpus, str) else data_name(corpus)
         if isinstance(corpus, str):
             corpus = self.eval_dataset[corpus]
         started = time.perf_counter()
         instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
-        report = build_report(instances)
-        metrics = {name: report[name] for name in ("f1", "precision", "recall", "macro_f1")}
-        metrics |= {f"{name}_f1": scores["f1"] for name, scores in report["slices"].items()}
-        metrics["first_sense_f1"] = report["first_sense_f1"] or 0.0
+        metrics = main_metrics(build_report(instances))
         known = [instance.gold_probability for instance in instances if instance.gold_probability is not None]
         metrics["loss"] = -sum(math.log(max(probability, 1e-30)) for probability in known) / max(len(known), 1)
+        record_scores(self.model, self.processing_class, name, metrics)
         if self.compute_metrics is not None:
             metrics |= self.compute_metrics(instances)  # type: ignore[arg-type]
         metrics["runtime"] = round(time.perf_counter() - started, 2)
@@ -140,6 +143,15 @@ class WSDTrainer(Trainer):
             "processor=trainer.processing_class)(dataset). To score it, call trainer.evaluate(dataset)."
         )
 
+    def create_model_card(self, model_name: str | None = None, **metadata: Any) -> None:  # type: ignore[override]
+        """Write the card to `output_dir`. `metadata` adds to its header, as `license="mit"` does."""
+        if self.is_world_process_zero():
+            header_names = {"finetuned_from": "base_model", "dataset_tags": "datasets"}
+            record_card_fields(self.model, {header_names.get(name, name): value for name, value in metadata.items()})
+            write_model_card(
+                self.model, self.processing_class, str(self.args.output_dir), self.hub_model_id or model_name
+            )
+
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """Build the stock optimizer, then move what is outside the encoders to `head_learning_rate`."""
         is_new = self.optimizer is None
@@ -152,6 +164,11 @@ class WSDTrainer(Trainer):
                 group["params"] = [weight for weight in group["params"] if weight in inside]
                 optimizer.add_param_group(group | {"params": outside, "lr": self.args.head_learning_rate})
         return optimizer
+
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        if self.args.should_save:
+            model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
+            save_whole(model, self.processing_class, output_dir or str(self.args.output_dir), state_dict=state_dict)
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Tensor:
         count = torch.tensor(sum(int(_count_targets(batch)) for batch in batch_samples), device=device)

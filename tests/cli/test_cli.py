@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import shutil
@@ -7,8 +8,8 @@ import sys
 import pytest
 from tiny import DATA
 
+from hf_wsd.cli import formats as writers
 from hf_wsd.cli import main
-from hf_wsd.cli import output as writers
 
 TEXT = "She sat on the bank of the river."
 
@@ -56,6 +57,27 @@ def test_standard_input_takes_text_or_json_lines(tag, monkeypatch, content):
     assert [target["word"] for target in row["targets"]] == ["sat", "bank", "river"]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_a_table_keeps_the_users_columns_and_holds_no_formula(tag, tmp_path, suffix):
+    tag("--input", DATA / "labelled.csv", "--output", tmp_path / f"out.{suffix}")
+    with (tmp_path / f"out.{suffix}").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file, delimiter="," if suffix == "csv" else "\t"))
+    kept = [(row["id"], row["note"], row["wsd_word"]) for row in rows]
+    assert kept == [("007", "NA", "bank"), ("008", "null", "fire engines"), ("009", "'=1+1", "Banks")]
+    assert rows[2]["sense"] == "depository_financial_institution.n.01"
+    assert "Rename it" in tag("--input", tmp_path / f"out.{suffix}", "--format", "csv", fails=True)
+
+
+def test_every_row_of_a_table_of_texts_comes_out_in_each_format(tag, tmp_path):
+    (tmp_path / "in.csv").write_text("Ref;Text\n001;Buy Florbnax for two pods.\n002;\n003;Hello.\n")
+    source = ("--input", tmp_path / "in.csv", "--inventory", DATA / "terms.csv")
+    rows = lines(tag(*source, "--format", "jsonl"))
+    senses = {row["Ref"]: [target["sense"] for target in row["targets"]] for row in rows}
+    assert senses == {"001": ["007", "k8s.pod"], "002": [], "003": []}
+    assert all(ref in tag(*source, "--format", name) for name in ("table", "csv", "html") for ref in senses)
+    assert "buy%2" in tag(*source, "--with-wordnet")
+
+
 def test_tag_then_score_equals_evaluate(cli, tag, saved_model, tmp_path):
     tag("--input", DATA / "sample.data.xml", "--format", "key", "--output", tmp_path / "keys.txt")
     scored = json.loads(cli("score", DATA / "sample.gold.key.txt", tmp_path / "keys.txt", "--json"))
@@ -80,6 +102,7 @@ def test_no_failure_harms_the_input_or_an_old_output(tag, tmp_path, monkeypatch)
     source.write_text(TEXT)
     output.write_text("old")
     assert "is the input file" in tag("--input", source, "--output", source, fails=True)
+    assert "is the inventory file" in tag(TEXT, "--inventory", source, "--output", source, fails=True)
     assert "needs targets with ids" in tag("--input", source, "--output", output, "--format", "key", fails=True)
 
     def full_disk(stream, *_):

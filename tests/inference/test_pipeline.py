@@ -34,6 +34,7 @@ def test_a_result_has_the_documented_fields(wsd, wordnet):
         "score": result["score"],
     }
     candidates = result.pop("candidates")
+    assert result.pop("wordnet_offset") == f"{best.offset:08}-n"
     assert result == {"id": 7, "word": "bank", "start": 15, "end": 19, "lemma": "bank", "pos": "NOUN"} | fields
     assert candidates[0] == fields
     assert candidates[0]["score"] >= candidates[1]["score"] >= candidates[2]["score"] > 0

@@ -1,0 +1,45 @@
+"""Adding a column of results to a `datasets` dataset."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..corpora import parse_record
+from ..errors import WSDError, suggestion
+from .results import Result, result_feature
+
+_ROWS_AT_ONCE = 256
+
+
+def tag_dataset(wsd: Any, dataset: Any, column: str, output_column: str, top_k: int | None, **options: Any) -> Any:
+    """Follow `WordSenseDisambiguationPipeline.tag_dataset`."""
+    from datasets import Features  # Tagging a string does not wait for this import.
+
+    if isinstance(dataset, Mapping):
+        splits = {name: tag_dataset(wsd, own, column, output_column, top_k, **options) for name, own in dataset.items()}
+        return type(dataset)(splits)  # type: ignore[call-arg]
+    features = dataset.features or dataset._resolve_features().features  # A stream may have to read its first rows.
+    if column not in features:
+        raise WSDError(f"The dataset has no column {column!r}, only {list(features)}.{suggestion(column, features)}")
+    if output_column in features:
+        raise WSDError(f"The dataset already has a column {output_column!r}. Choose another output_column.")
+    has_targets = "targets" in features and column in ("text", "tokens")
+    return dataset.map(
+        _tag_rows,
+        input_columns=[column, "targets"] if has_targets else [column],
+        fn_kwargs={"wsd": wsd, "output_column": output_column, "top_k": top_k},
+        features=Features({**features, output_column: result_feature(top_k is not None, has_targets)}),
+        batched=True,
+        with_indices=True,
+        **{"batch_size": _ROWS_AT_ONCE} | options,
+    )
+
+
+def _tag_rows(*columns: Any, wsd: Any, output_column: str, top_k: int | None) -> dict[str, list[list[Result]]]:
+    records = []
+    for text, *targets, number in zip(*columns, strict=True):
+        raw = {"tokens": text} if isinstance(text, list) else {"text": "" if text is None else text}
+        records.append(parse_record(raw | {"targets": targets[0] if targets else None}, f"row {number}"))
+    results = wsd(records, top_k=top_k, progress=False)
+    if len(columns) > 2:
+        results = [[own | {"id": None if "id" not in own else str(own["id"])} for own in row] for row in results]
+    return {output_column: results}

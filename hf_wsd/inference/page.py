@@ -1,0 +1,72 @@
+"""Results as HTML: a page with no script and no outside file, or a fragment for a notebook."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from ..files import StrPath, replacing
+from .results import Result
+
+#: How many senses of a word are shown, unless `top_k` says.
+SHOWN_SENSES = 3
+# What HTML may not hold, or UTF-8 cannot.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Tagged(NamedTuple):
+    """A text, its results, and the user's other columns."""
+
+    text: str
+    results: list[Result]
+    columns: dict[str, Any]
+
+    def pieces(self) -> Iterator[tuple[str, list[Result]]]:
+        """Cut the text into stretches, each with the results in it. Targets that overlap share a stretch."""
+        groups: list[tuple[int, int, list[Result]]] = []
+        for result in sorted(self.results, key=lambda result: result["start"]):
+            start, end, own = groups.pop() if groups and result["start"] < groups[-1][1] else (result["start"], 0, [])
+            groups.append((start, max(end, result["end"]), [*own, result]))
+        done = 0
+        for start, end, own in groups:
+            yield self.text[done:start], []
+            yield self.text[start:end], own
+            done = end
+        yield self.text[done:], []
+
+
+@cache
+def _template() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    def showable(value: Any) -> Any:
+        return _UNSHOWABLE.sub("\ufffd", str(value))
+
+    settings: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    environment = Environment(loader=PackageLoader(__package__), autoescape=True, finalize=showable, **settings)
+    return environment.get_template("page.html")
+
+
+def html_chunks(texts: Iterable[Tagged], whole_page: bool = True) -> Iterator[str]:
+    return _template().generate(texts=texts, whole_page=whole_page)
+
+
+@dataclass(repr=False)
+class Page:
+    """Tagged texts. A notebook shows it, `save` writes it, and `str` gives the page's HTML."""
+
+    texts: list[Tagged]
+
+    def save(self, path: StrPath) -> None:
+        with replacing(path) as temporary:
+            temporary.write_text(str(self), encoding="utf-8")
+
+    def __str__(self) -> str:
+        return "".join(html_chunks(self.texts))
+
+    def __repr__(self) -> str:
+        return f"<Page of {len(self.texts):,} tagged texts>"
+
+    def _repr_html_(self) -> str:
+        return "".join(html_chunks(self.texts, whole_page=False))

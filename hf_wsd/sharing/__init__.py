@@ -1,0 +1,7 @@
+"""Saving a model whole, with its card, and uploading it."""
+
+from .history import record_card_fields, record_scores, record_training
+from .model_card import write_model_card
+from .saving import push_whole, save_whole
+
+__all__ = ["push_whole", "record_card_fields", "record_scores", "record_training", "save_whole", "write_model_card"]

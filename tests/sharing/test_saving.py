@@ -1,0 +1,92 @@
+import json
+
+import pytest
+from huggingface_hub import ModelCard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiny import DATA, new_model, shaken
+from transformers import pipeline
+
+from hf_wsd import Sense, SenseInventory, WSDError, load_corpus
+
+TASK = "word-sense-disambiguation"
+
+
+def card_scores(folder):
+    results = ModelCard.load(folder / "README.md").data.eval_results or ()
+    return {(result.dataset_name, result.metric_type): result.metric_value for result in results}
+
+
+def test_the_card_has_the_scores_of_the_saved_weights_and_no_others(backbone, make_trainer, tmp_path):
+    trainer = make_trainer(new_model(backbone), load_corpus(DATA / "sample.data.xml"), max_steps=1)
+    trainer.train()
+    f1 = trainer.evaluate()["eval_f1"]
+    trainer.save_model(tmp_path / "first")
+    assert card_scores(tmp_path / "first")["sample.data.xml", "f1"] == round(f1, 4)
+    card = (tmp_path / "first" / "README.md").read_text()
+    assert "| Training data | sample.data.xml |" in card
+    assert "Princeton University" in card
+    assert str(DATA) not in card + (tmp_path / "first" / "config.json").read_text()
+
+    wsd = pipeline(TASK, model=str(tmp_path / "first"))
+    wsd.save_pretrained(tmp_path / "second")
+    assert card_scores(tmp_path / "second") == card_scores(tmp_path / "first")
+    pipeline(TASK, model=str(tmp_path / "first"), inventory=DATA / "terms.csv").save_pretrained(tmp_path / "terms")
+    shaken(wsd.model)
+    wsd.save_pretrained(tmp_path / "second")
+    assert card_scores(tmp_path / "second") == card_scores(tmp_path / "terms") == {}
+
+
+def test_card_metadata_outlasts_a_later_save_and_edits_are_kept(backbone, make_trainer, tmp_path):
+    trainer, path = make_trainer(new_model(backbone)), tmp_path / "out" / "README.md"
+    trainer.create_model_card(license="mit", finetuned_from="some/encoder")
+    trainer.save_model()
+    data = ModelCard.load(path).data
+    assert (data.license, data.base_model) == ("mit", "some/encoder")
+    edited = path.read_text().replace("## Scores", "Ours is for law.\n\n## Scores")
+    path.write_text(edited)
+    trainer.save_model()
+    assert path.read_text() == edited
+
+
+def test_names_and_notices_stay_text_in_the_card(saved_model, tmp_path):
+    markup = "</pre>\n\n<script>x</script> | [a](b)"
+    inventory = SenseInventory.from_senses([Sense("a", "tap", "a faucet")], name=markup, notice=markup)
+    pipeline(TASK, model=saved_model, inventory=inventory).save_pretrained(tmp_path)
+    card = (tmp_path / "README.md").read_text()
+    (row,) = (line for line in card.splitlines() if line.startswith("| Senses"))
+    assert (row.count("|"), card.count("</pre>"), "<script>" in card, "[a]" in row) == (3, 1, False, False)
+
+
+@pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
+def test_a_failed_save_leaves_the_old_model_whole(saved_model, tmp_path, monkeypatch, failure):
+    wsd = pipeline(TASK, model=saved_model)
+    wsd.save_pretrained(tmp_path)
+    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    shaken(wsd.model)
+
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(SenseInventory, "save", fail)
+    with pytest.raises(failure):
+        wsd.save_pretrained(tmp_path)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("file", ["config.json", "processor_config.json"])
+def test_a_newer_format_is_refused_by_name(wsd, tmp_path, file):
+    wsd.save_pretrained(tmp_path)
+    (tmp_path / file).write_text(json.dumps(json.loads((tmp_path / file).read_text()) | {"format_version": 99}))
+    with pytest.raises(WSDError, match="has format version 99"):
+        pipeline(TASK, model=str(tmp_path))
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.text(min_size=1), st.tuples(st.text(min_size=1), st.text(), st.lists(st.text())), min_size=1))
+def test_any_inventory_survives_saving(tmp_path, rows):
+    senses = [Sense(key, lemma, text, examples=tuple(examples)) for key, (lemma, text, examples) in rows.items()]
+    inventory = SenseInventory.from_senses(senses)
+    inventory.save(tmp_path / "inventory.parquet")
+    assert list(SenseInventory.load(tmp_path / "inventory.parquet")) == list(inventory)
+    assert {sense.key: sense.definition for sense in inventory} == {key: row[1] for key, row in rows.items()}
