@@ -1,0 +1,119 @@
+"""The spaCy component `hf_wsd`. It needs the `spacy` extra."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, Token
+
+from .corpora import parse_record
+from .inference import TASK, WordSenseDisambiguationPipeline
+from .inference.loading import load_inventory, load_saved
+from .inventory.pos import POS_BY_TAG
+from .pretrained import model_folder
+
+SPANS_KEY = "senses"
+_DEFAULTS = {
+    "model": None,
+    "inventory": None,
+    "with_wordnet": False,
+    "top_k": None,
+    "device": None,
+    "precision": "auto",
+}
+
+
+@Language.factory("hf_wsd", default_config=_DEFAULTS, assigns=["doc.spans", "token._.sense", "token._.wsd"])
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    inventory: str | None,
+    with_wordnet: bool,
+    top_k: int | None,
+    device: str | None,
+    precision: str,
+) -> "SenseTagger":
+    """The settings are those of `hf-wsd tag`."""
+    loaded, processor = load_saved(model_folder(model), {}, {})
+    senses = load_inventory(inventory, with_wordnet)
+    wsd = WordSenseDisambiguationPipeline(loaded, processor, senses, precision, device=device, task=TASK)
+    return SenseTagger(wsd, top_k)
+
+
+class SenseTagger:
+    """Sets `._.sense`, the sense's id, and `._.wsd`, the whole result, on tokens and on `doc.spans["senses"]`."""
+
+    def __init__(self, wsd: WordSenseDisambiguationPipeline, top_k: int | None = None) -> None:
+        self.wsd = wsd
+        self.top_k = top_k
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        docs = iter(docs)
+        while batch := list(itertools.islice(docs, batch_size)):
+            records = [{"text": doc.text, "targets": self._targets(doc)} for doc in batch]
+            for doc, results in zip(batch, self.wsd(records, top_k=self.top_k, progress=False), strict=True):
+                _annotate(doc, [result for result in results if result["sense"] is not None])
+                yield doc
+
+    def _targets(self, doc: Doc) -> list[dict[str, Any]]:
+        """Expressions and glossary terms come from the target finder, and single words from spaCy's tags."""
+        resolver = self.wsd.predictor.processor.resolver
+        targets: dict[int, dict[str, Any]] = {}
+        settled: set[int] = set()
+        for found in resolver.resolve(parse_record(doc.text)):
+            span = doc.char_span(found.target.start, found.target.end)
+            if span is not None:
+                targets[span.start] = _target(span, found.lemma, found.pos)
+                if len(span) > 1 or any(sense.synset is None for sense in found.senses):
+                    settled.update(range(span.start, span.end))
+        for token in doc:
+            if token.i in settled or token.is_space:
+                continue
+            found_here = targets.pop(token.i, {})
+            tag = token.pos_ or token.tag_
+            pos = POS_BY_TAG.get(tag) if tag else found_here.get("pos")
+            # A name or an auxiliary has a sense only now and then, and the finder knows when.
+            if pos is None or (tag in ("PROPN", "NNP", "NNPS", "AUX") and not found_here):
+                continue
+            lemma = token.lemma_ if resolver.senses(token.lemma_, pos, token.text) else None
+            lemma = lemma or (found_here["lemma"] if found_here.get("pos") == pos else None)
+            targets[token.i] = _target(doc[token.i : token.i + 1], lemma, pos)
+        return [targets[first] for first in sorted(targets)]
+
+
+def _target(span: Span, lemma: str | None, pos: str | None) -> dict[str, Any]:
+    return {"start": span.start_char, "end": span.end_char, "lemma": lemma, "pos": pos}
+
+
+def _annotate(doc: Doc, results: list[dict[str, Any]]) -> None:
+    for token in doc:
+        if token._.wsd is not None:
+            token._.wsd = None
+    spans = []
+    for result in results:
+        span = doc.char_span(result["start"], result["end"], label=result["sense"])
+        assert span is not None
+        spans.append(span)
+        for token in span:
+            token._.wsd = result
+    doc.spans[SPANS_KEY] = spans
+
+
+def _span_result(span: Span) -> dict[str, Any] | None:
+    result = span[0]._.wsd if len(span) else None
+    return result if result and (result["start"], result["end"]) == (span.start_char, span.end_char) else None
+
+
+def _sense(owner: Token | Span) -> str | None:
+    return owner._.wsd and owner._.wsd["sense"]
+
+
+Token.set_extension("wsd", default=None, force=True)
+Span.set_extension("wsd", getter=_span_result, force=True)
+Token.set_extension("sense", getter=_sense, force=True)
+Span.set_extension("sense", getter=_sense, force=True)

@@ -1,0 +1,42 @@
+import pytest
+import spacy
+from spacy.tokens import Doc, DocBin
+from tiny import DATA
+
+from hf_wsd.spacy_component import SenseTagger
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return spacy.blank("en")
+
+
+def test_a_bare_doc_gets_what_the_pipeline_finds(nlp, either_wsd):
+    text = "Two fire engines stood on the bank."
+    doc, results = SenseTagger(either_wsd)(nlp(text)), either_wsd(text)
+    spans = doc.spans["senses"]
+    assert [(span.text, span._.sense, span.label_) for span in spans] == [
+        (r["word"], r["sense"], r["sense"]) for r in results
+    ]
+    assert doc[1]._.sense == doc[2]._.sense == doc[1:3]._.sense == "fire_engine%1:06:00::"
+    assert doc[1:2]._.sense is doc[5]._.sense is None
+
+
+@pytest.mark.parametrize("tags", [{"pos": ["PRON", "VERB", "DET", "NOUN"]}, {"tags": ["PRP", "VBP", "DT", "NNS"]}])
+def test_spacys_tags_and_lemmas_are_followed(nlp, wsd, tags):
+    doc = Doc(nlp.vocab, ["I", "saw", "the", "glasses"], lemmas=["I", "saw", "the", "glasses"], **tags)
+    SenseTagger(wsd)(doc)
+    assert [token._.sense and token._.sense.split(":")[0] for token in doc] == [None, "saw%2", None, "glasses%1"]
+    doc[1].lemma_, doc[3].lemma_ = "see", "no such lemma"
+    SenseTagger(wsd)(doc)
+    assert (doc[1]._.wsd["lemma"], doc[3]._.wsd["pos"]) == ("see", "NOUN")
+
+
+def test_a_pipeline_with_a_glossary_and_its_docs_can_be_saved(saved_model, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hf_wsd", config={"model": saved_model, "inventory": str(DATA / "terms.csv")})
+    nlp.to_disk(tmp_path)
+    stored = DocBin(store_user_data=True, docs=spacy.load(tmp_path).pipe(["Buy Florbnax for us.", ""]))
+    first, empty = DocBin(store_user_data=True).from_bytes(stored.to_bytes()).get_docs(nlp.vocab)
+    assert [token._.sense for token in first] == [None, "007", None, None, None]
+    assert len(empty.spans["senses"]) == 0
