@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(r"^```(\w[\w. ]*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def without_scores(text):
@@ -29,7 +29,9 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "story.txt").write_text("She sat on the bank of the river.\n")
     for suffix in (".data.xml", ".gold.key.txt"):
         shutil.copy(DATA / f"sample{suffix}", tmp_path / f"semeval2007{suffix}")
-    return tmp_path
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    yield tmp_path
+    shutil.rmtree(tmp_path)  # Some examples save copies of the default model.
 
 
 @pytest.mark.slow
@@ -54,6 +56,8 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, folder, backbone, cl
                 assert not shown.strip() or without_scores(printed) == without_scores(shown)
         elif language in ("yaml", "jsonl"):
             (folder / f"example.{language}").write_text(code, encoding="utf-8")
+        elif language.startswith("csv "):
+            (folder / language.removeprefix("csv ")).write_text(code, encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -68,9 +72,29 @@ def run_example(name, monkeypatch, *words):
 
 
 @pytest.mark.slow
-def test_the_tagging_example(monkeypatch, capsys):
-    run_example("tag_text.py", monkeypatch)
-    assert capsys.readouterr().out.endswith("language\n")
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("tag_text.py", "\nlanguage\n"),
+        ("use_glossary.py", "k8s.pod\nk8s.pod\nk8s.pod\npod%1:20:"),
+        ("tag_dataset.py", "('keyboard', '03614007-n')"),
+        ("use_spacy.py", "fire_engine%1:06:00::"),
+    ],
+)
+def test_an_example_that_tags(name, shown, monkeypatch, capsys):
+    run_example(name, monkeypatch)
+    assert shown in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_page_example(monkeypatch, folder):
+    run_example("make_page.py", monkeypatch)
+    assert 'data-sense="bank.n.01"' in (folder / "senses.html").read_text(encoding="utf-8")
+
+
+def test_the_fine_tuning_example(monkeypatch, folder, saved_model, cli):
+    run_example("fine_tune.py", monkeypatch, "--model", saved_model, "--output", "out")
+    assert "k8s.configmap" in cli("tag", "two config maps", "--model", "out")
 
 
 def test_the_training_example(monkeypatch, folder, backbone, cli):
