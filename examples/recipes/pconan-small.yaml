@@ -23,7 +23,7 @@ context_definition_dropout: 0.5
 max_training_candidates: 5
 
 # Training
-max_steps: 4000
+max_steps: 5000
 max_batch_tokens: 1536
 learning_rate: 1.5e-4
 head_learning_rate: 1e-3
