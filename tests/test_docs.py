@@ -89,7 +89,7 @@ def test_an_example_that_tags(name, shown, monkeypatch, capsys):
 @pytest.mark.slow
 def test_the_page_example(monkeypatch, folder):
     run_example("make_page.py", monkeypatch)
-    assert 'data-sense="bank.n.01"' in (folder / "senses.html").read_text(encoding="utf-8")
+    assert 'data-sense="river.n.01"' in (folder / "senses.html").read_text(encoding="utf-8")
 
 
 def test_the_fine_tuning_example(monkeypatch, folder, saved_model, cli):

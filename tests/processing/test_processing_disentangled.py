@@ -93,7 +93,7 @@ def test_a_missing_lemma_comes_from_the_gold_sense(processor, wordnet):
     "fields",
     [
         {"gold": ["dog%1:05:00::"]},
-        {"gold": ["bank.n.01"]},
+        {"gold": ["dog.n.01"]},
         {"gold": ["bank%1:17:01::"], "pos": "VERB"},
         {"gold": ["b"], "candidates": [{"sense": "a", "definition": "one"}]},
     ],

@@ -106,6 +106,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         "backbone": backbone,
         "backbone_revision": "null",
         "held_out_documents": "[]",
+        "model": "null",
     }
     options |= {
         "train_data": data,
