@@ -1,5 +1,6 @@
 """Reading a training recipe: one flat YAML mapping."""
 
+import contextlib
 import dataclasses
 import inspect
 import types
@@ -82,7 +83,7 @@ _TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
 def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Recipe:
     """Read a recipe. `overrides` holds values as YAML text, as they are typed on a command line."""
     values: dict[str, Any] = {}
-    loader = yaml.SafeLoader("\n".join(read_lines(path)))
+    loader = yaml.SafeLoader("\n".join(read_lines(path)).replace(":\xa0", ": "))  # As pasted from a web page.
     try:
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
@@ -135,10 +136,8 @@ def _checked(name: str, value: Any, text: Any, where: str) -> Any:
     if isinstance(text, str) and value is not None:
         if str in kinds:
             return text  # YAML reads `no` as false and `007` as a number.
-        if float in kinds:
-            try:
-                return float(text)  # YAML reads `1e-5` as text.
-            except ValueError:
-                pass
+        for number in (kind for kind in (int, float) if kind in kinds):
+            with contextlib.suppress(ValueError):
+                return number(text)  # YAML reads `1e-5` and `"4"` as text.
     expected = " or ".join(getattr(kind, "__name__", str(kind)) for kind in kinds if kind is not types.NoneType)
     raise WSDError(f"{where}: {name} must be of type {expected}, not {value!r}.")

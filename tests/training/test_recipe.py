@@ -55,6 +55,11 @@ def test_bad_recipes_are_named(recipe, line, message):
         load_recipe(recipe)
 
 
+def test_quoted_numbers_and_pasted_spaces_are_understood(tmp_path):
+    (tmp_path / "recipe.yaml").write_text('model:\xa0default\noutput_dir: out\nseed: "7"', encoding="utf-8")
+    assert load_recipe(tmp_path / "recipe.yaml").settings == {"model": "default", "output_dir": "out", "seed": 7}
+
+
 def test_an_interrupted_command_resumes_and_a_finished_model_is_kept(cli, recipe, tmp_path, monkeypatch, caplog):
     cli("train", recipe, "--output-dir", tmp_path / "unbroken")
     step = WSDTrainer.training_step
