@@ -20,6 +20,7 @@ from .precision import resolve_precision
 
 # Records are read this far ahead: enough to sort windows by length, little enough to stream.
 _CHUNK_CHARACTERS = 40_000
+_QUIET_SECONDS = 5
 # Tokenizers, the gloss cache and a model's mode are shared state. One pass uses every core anyway.
 _LOCK = threading.RLock()
 _FIRST_PROCESS = os.getpid()
@@ -75,13 +76,15 @@ class Predictor:
             total=total,
             unit=" chars",
             unit_scale=True,
-            delay=5,
+            delay=_QUIET_SECONDS,
             leave=False,
             disable=not progress,
         ) as bar:
             for chunk in _chunks(records):
                 with _LOCK:
                     predictions = self._predict_chunk(chunk, batch_size, progress, bar)
+                if bar.format_dict["elapsed"] >= _QUIET_SECONDS:
+                    bar.clear()  # The caller may print the results on the same terminal.
                 yield from zip(chunk, predictions, strict=True)
 
     def _predict_chunk(

@@ -17,7 +17,9 @@ _METRIC_NAMES = {"f1": "F1", "macro_f1": "Macro F1", "lfs_f1": "F1 on less frequ
 
 def _markdown_text(value: object) -> str:
     """Keep a name from acting as Markdown or HTML."""
-    return re.sub(r"[^\w ,.-]|_", lambda mark: f"&#{ord(mark[0])};", " ".join(str(value).split()))
+    return re.sub(
+        r"[^\w ,./-]|\b_+|_+\b", lambda marks: f"&#{ord(marks[0][0])};" * len(marks[0]), " ".join(str(value).split())
+    )
 
 
 def _stamped(card: str) -> str:
