@@ -1,7 +1,9 @@
 """A set of senses, looked up by lemma or key, and its file format."""
 
+import gc
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -80,32 +82,33 @@ class SenseInventory:
             exceptions: Irregular forms, as part of speech -> inflected form -> base forms.
             notice: A licence notice that travels with every saved copy.
         """
-        rows: dict[tuple[str, str, str | None], dict[str, Any]] = {}
+        senses = list(senses)
+        columns = {field: [getattr(sense, field) for sense in senses] for field in _SENSE_FIELDS}
+        columns["lemma"] = [normalize_lemma(sense.lemma) for sense in senses]
+        columns["pos"] = [sense.pos and normalize_pos(sense.pos) for sense in senses]
+        columns["synonyms"] = [sense.synonyms or (sense.lemma,) * sense.lemma.isupper() for sense in senses]
+        columns["rank"] = []
+        seen: set[tuple[str, str, str | None]] = set()
         definitions: dict[str, str] = {}
         ranks: dict[str, int] = {}
-        for sense in senses:
-            lemma, pos = normalize_lemma(sense.lemma), sense.pos and normalize_pos(sense.pos)
-            if (sense.key, lemma, pos) in rows or definitions.setdefault(
-                sense.key, sense.definition
-            ) != sense.definition:
+        for sense, lemma, pos in zip(senses, columns["lemma"], columns["pos"], strict=True):
+            first_definition = definitions.setdefault(sense.key, sense.definition)
+            if (sense.key, lemma, pos) in seen or first_definition != sense.definition:
                 raise WSDError(f"The sense {sense.key!r} is in the inventory twice.")
+            seen.add((sense.key, lemma, pos))
             ranks[lemma] = ranks.get(lemma, 0) + 1
-            rows[sense.key, lemma, pos] = {field: getattr(sense, field) for field in _SENSE_FIELDS} | {
-                "lemma": lemma,
-                "pos": pos,
-                "synonyms": sense.synonyms or [sense.lemma] * sense.lemma.isupper(),
-                "rank": ranks[lemma],
-            }
+            columns["rank"].append(ranks[lemma])
         schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, _metadata(name, notice, exceptions or {}))
         # Synonyms side by side compress well; `rank` keeps the order of a lemma's senses.
-        table = pa.Table.from_pylist(list(rows.values()), schema)
+        table = pa.Table.from_pydict(columns, schema)
         return cls(table.sort_by([("pos", "ascending"), ("offset", "ascending")]))
 
     @classmethod
     def load(cls, path: StrPath) -> "SenseInventory":
         """Read a saved inventory, or a glossary if the name ends in `.csv`, `.tsv` or `.jsonl`."""
         if Path(path).suffix.lower() in GLOSSARY_SUFFIXES:
-            return cls.from_senses(read_glossary(path), Path(path).name)
+            with _collector_paused():
+                return cls.from_senses(read_glossary(path), Path(path).name)
         try:
             table = pq.ParquetFile(path).read()
             return cls(_with_column(table, "lemma", pc.coalesce(table["lemma"], _lemmas_in_keys(table))))
@@ -222,6 +225,18 @@ class SenseInventory:
     @cached_property
     def _lemma_by_key(self) -> dict[str, str]:
         return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large glossary makes many objects and no cycles, and searching them would nearly double its loading time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _metadata(name: str, notice: str, exceptions: Exceptions) -> dict[bytes, str]:
