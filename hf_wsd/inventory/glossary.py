@@ -75,11 +75,11 @@ def _json_rows(path: StrPath) -> Iterator[Row]:
     """Yield objects as a table's rows. A list of examples gives a row for each."""
     for line, raw in json_objects(read_lines(path), path):
         fields = {name.strip().lower(): value for name, value in raw.items()}
-        for listed in ("example", "examples"):
-            examples = fields.get(listed)
-            for example in examples if isinstance(examples, list) else [examples]:
-                row = {name: fields.get(name) for name in (*_REQUIRED, "pos")} | {"example": example}
-                for name, value in row.items():
-                    if type(value) not in (str, int, type(None)):
-                        raise WSDError(f'{path}, line {line}: "{name}" must be a string, not {value!r}.')
-                yield line, {name: str(value) for name, value in row.items() if value is not None}
+        given = (fields.get("example"), fields.get("examples"))
+        examples = [one for own in given if own is not None for one in (own if isinstance(own, list) else [own])]
+        for example in examples or [None]:
+            row = {name: fields.get(name) for name in (*_REQUIRED, "pos")} | {"example": example}
+            for name, value in row.items():
+                if type(value) not in (str, int, type(None)):
+                    raise WSDError(f'{path}, line {line}: "{name}" must be a string, not {value!r}.')
+            yield line, {name: str(value) for name, value in row.items() if value is not None}

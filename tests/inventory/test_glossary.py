@@ -27,6 +27,13 @@ def test_csv_and_json_lines_give_the_same_senses_and_ids_stay_text(load):
     assert (pod.pos, pod.synset, pod.examples) == (None, None, ("the pod was restarted",))
 
 
+def test_json_examples_may_be_one_a_list_or_empty(load):
+    fields = [{"example": "x", "examples": ["y", "z"]}, {"example": [], "examples": []}, {}]
+    rows = [{"lemma": "a", "sense": key, "definition": "one"} | own for key, own in enumerate(fields)]
+    glossary = load("\n".join(map(json.dumps, rows)), "terms.jsonl")
+    assert [sense.examples for sense in glossary] == [("x", "y", "z"), (), ()]
+
+
 def test_rows_that_share_an_id_are_synonyms_or_further_examples(load):
     glossary = load(HEADER + "MI,mi,an infarct,n,one\nheart attack,mi,an infarct,,two\nMI,mi,an infarct,n,three\n")
     (short,), (long,) = glossary.senses("MI", "NOUN"), glossary.senses("heart attack", "NOUN")
