@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ..errors import WSDError
@@ -37,7 +36,7 @@ def table_records(path: StrPath, labelled: bool) -> Iterator[tuple[dict[str, Any
             except WSDError as error:
                 raise WSDError(f"{where}: {error}") from None
             target = {"start": start, "end": end, "gold": gold} | {name: cells[name] for name in ("id", "lemma", "pos")}
-            record = replace(record, targets=parse_record({"text": record.text, "targets": [target]}, where).targets)
+            record = parse_record({"text": record.text, "targets": [target]}, where)
         yield row | {"text": record.text}, record
     if unlabelled:
         logger.warning(f"{path}: {len(unlabelled):,} rows have no sense, the first on line {unlabelled[0]}.")

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from ..files import StrPath, replacing
 from .results import Result
 
@@ -38,8 +40,6 @@ class Tagged(NamedTuple):
 
 @cache
 def _template() -> Any:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     def showable(value: Any) -> Any:
         return _UNSHOWABLE.sub("\ufffd", str(value))
 

@@ -29,14 +29,18 @@ def record_card_fields(model: Any, fields: Mapping[str, Any]) -> None:
 
 
 def record_scores(model: Any, processor: Any, name: str, metrics: Mapping[str, float]) -> None:
-    scores = current_scores(model, processor) | {name: {key: metrics[key] for key in _METRICS if key in metrics}}
-    model.config.history = (model.config.history or {}) | {"scores": scores, "scored": _state(model, processor)}
+    history, state = model.config.history or {}, _state(model, processor)
+    scores = _scores_in(history, state) | {name: {key: metrics[key] for key in _METRICS if key in metrics}}
+    model.config.history = history | {"scores": scores, "scored": state}
 
 
 def current_scores(model: Any, processor: Any) -> dict[str, dict[str, float]]:
     """Return the scores by data set. None holds once the weights or the inventory have changed."""
-    history = model.config.history or {}
-    return history["scores"] if history.get("scored") == _state(model, processor) else {}
+    return _scores_in(model.config.history or {}, _state(model, processor))
+
+
+def _scores_in(history: Mapping[str, Any], state: str) -> dict[str, dict[str, float]]:
+    return history["scores"] if history.get("scored") == state else {}
 
 
 def _state(model: Any, processor: Any) -> str:
