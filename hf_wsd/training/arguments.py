@@ -30,6 +30,9 @@ class WSDTrainingArguments(TrainingArguments):
     max_examples_per_lemma: int | None = field(
         default=None, metadata={"help": "Leave out, at random, examples whose lemmas all have this many already."}
     )
+    max_examples_per_sense: int | None = field(
+        default=None, metadata={"help": "The same by gold sense, which evens out common and rare senses."}
+    )
     head_learning_rate: float | None = field(
         default=None, metadata={"help": "The learning rate outside the encoders. By default learning_rate."}
     )

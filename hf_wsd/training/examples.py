@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from ..corpora.records import parse_records
@@ -30,18 +30,30 @@ def training_examples(corpus: Iterable[Any], processor: WSDProcessor, args: WSDT
         for example in processor.training_examples(record.text, processor.resolver.resolve(record), rng)
     ]
     if args.max_examples_per_lemma is not None:
-        seen: Counter[tuple[str, str | None]] = Counter()
-        shuffled, examples = rng.sample(examples, len(examples)), []
-        for example in shuffled:
-            lemmas = {(item.senses[0].lemma, item.senses[0].pos) for item in example}
-            if any(seen[lemma] < args.max_examples_per_lemma for lemma in lemmas):
-                seen.update(lemmas)
-                examples.append(example)
+        examples = _capped(examples, args.max_examples_per_lemma, _lemma, rng)
+    if args.max_examples_per_sense is not None:
+        examples = _capped(examples, args.max_examples_per_sense, lambda item: item.gold[0], rng)
     if not examples:
         raise WSDError(
             'There is nothing to train on: no target has two or more candidates and a "gold" one among them.'
         )
     return examples
+
+
+def _lemma(item: Any) -> Hashable:
+    return item.senses[0].lemma, item.senses[0].pos
+
+
+def _capped(examples: list[Example], most: int, group: Callable[[Any], Hashable], rng: random.Random) -> list[Example]:
+    """Take examples at random, leaving out those whose items' groups all have `most` already."""
+    seen: Counter[Hashable] = Counter()
+    kept = []
+    for example in rng.sample(examples, len(examples)):
+        groups = set(map(group, example))
+        if any(seen[own] < most for own in groups):
+            seen.update(groups)
+            kept.append(example)
+    return kept
 
 
 def budgeted_batches(examples: list[Example], processor: WSDProcessor, args: WSDTrainingArguments) -> list[Example]:

@@ -134,3 +134,7 @@ def test_batches_keep_to_the_token_budget_and_lemmas_to_their_limit(processor, t
     args.max_examples_per_lemma = 2
     lemmas = [item.senses[0].lemma for (item,) in training_examples(RECORDS, processor, args)]
     assert sorted(lemmas) == ["bank", "bank", "bat", "bat", "plant", "plant"]
+    args.max_examples_per_lemma, args.max_examples_per_sense = None, 1
+    golds = [item.gold[0] for (item,) in training_examples(RECORDS, processor, args)]
+    assert sorted(golds) == sorted({target["gold"][0] for own in RECORDS for target in own["targets"]})
+    assert len(golds) < 14
