@@ -4,7 +4,7 @@ import argparse
 
 from ..evaluation import evaluate_files, load_test_sets
 from .model_options import add_model_options, load_pipeline
-from .terminal import print_report
+from .reports import add_report_options, print_report, report_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="hide the targets and give one sentence at a time; spans must match",
     )
-    parser.add_argument("--json", action="store_true", help="print fractions as JSON")
+    add_report_options(parser)
     add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    corpora = load_test_sets(args.data, args.raw_text)
-    print_report(evaluate_files(load_pipeline(args).predictor, corpora, args.raw_text, progress=True), args.json)
+    corpora, options = load_test_sets(args.data, args.raw_text), report_options(args)
+    print_report(evaluate_files(load_pipeline(args).predictor, corpora, args.raw_text, True, **options), args.json)

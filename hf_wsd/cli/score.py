@@ -3,14 +3,14 @@
 import argparse
 
 from ..evaluation import score_files
-from .terminal import print_report
+from .reports import add_report_options, print_report, report_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", metavar="GOLD.key.txt")
     parser.add_argument("predicted", metavar="PREDICTED.key.txt")
-    parser.add_argument("--json", action="store_true", help="print fractions as JSON")
+    add_report_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    print_report(score_files(args.gold, args.predicted), args.json)
+    print_report(score_files(args.gold, args.predicted, **report_options(args)), args.json)

@@ -1,9 +1,7 @@
-"""Tables and reports for the terminal."""
+"""Tables for the terminal."""
 
-import json
-import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, TextIO
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -33,18 +31,3 @@ def print_table(stream: TextIO, columns: Sequence[Column], rows: Iterable[Sequen
     with console.capture() as capture:
         console.print(table)
     stream.writelines(line.rstrip() + "\n" for line in capture.get().splitlines())
-
-
-def print_report(report: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(report, indent=2))
-        return
-    parts = [*report["sets"].items(), *report["pos"].items()]
-    parts += [*((name.upper(), scores) for name, scores in report["slices"].items()), ("ALL", report)]
-    fields = {"precision": "precision", "recall": "recall", "F1": "f1", "macro F1": "macro_f1"}
-    fields["first sense F1"] = "first_sense_f1"
-    print_table(
-        sys.stdout,
-        [Column(""), *(Column(title, justify="right") for title in ("targets", *fields))],
-        ([name, scores["targets"], *(percent(scores[field]) for field in fields.values())] for name, scores in parts),
-    )

@@ -20,8 +20,8 @@ from .report import Instance, build_report, set_named_in
 logger = logging.getLogger(__name__)
 
 
-def score_files(gold_file: StrPath, predicted_file: StrPath) -> dict[str, Any]:
-    """Return the report for one key file against another."""
+def score_files(gold_file: StrPath, predicted_file: StrPath, **report_options: Any) -> dict[str, Any]:
+    """Return the report for one key file against another. `report_options` go to `build_report`."""
     gold, predicted = read_keys(gold_file), read_keys(predicted_file, allow_unanswered=True)
     for file, keys in ((gold_file, gold), (predicted_file, predicted)):
         if not keys:
@@ -40,7 +40,8 @@ def score_files(gold_file: StrPath, predicted_file: StrPath) -> dict[str, Any]:
         [
             Instance.from_keys(senses, predicted.get(target_id, ()), wordnet, set_named_in(target_id))
             for target_id, senses in gold.items()
-        ]
+        ],
+        **report_options,
     )
 
 
@@ -70,11 +71,11 @@ def predict_instances(
                 prediction = by_span.get((target.start, target.end)) if raw_text else predictions[index]
                 ranked = prediction.ranked() if prediction else []
                 answers = tuple(sense.key for sense, _ in ranked[:1])
-                first_sense = truth.senses[0].key if truth.senses else None
+                candidates = tuple(sense.key for sense in truth.senses)
                 shares = [share for sense, share in ranked if sense.key in target.gold]
-                probability = sum(shares) if shares else None
+                scores = (sum(shares) if shares else None, ranked[0][1] if ranked else None)
                 instances.append(
-                    Instance(target.gold, answers, truth.pos, first_sense, set_named_in(target.id), probability)
+                    Instance(target.gold, answers, truth.pos, candidates, set_named_in(target.id), *scores)
                 )
     return instances
 
@@ -88,20 +89,25 @@ def load_test_sets(paths: Sequence[StrPath], raw_text: bool = False) -> dict[Pat
 
 
 def evaluate_files(
-    predictor: Predictor, corpora: dict[Path, Any], raw_text: bool = False, **options: Any
+    predictor: Predictor,
+    corpora: dict[Path, Any],
+    raw_text: bool = False,
+    progress: bool | None = None,
+    **report_options: Any,
 ) -> dict[str, Any]:
     """Return one report over the result of `load_test_sets`. A set that two files hold is counted once."""
     sets: dict[str, list[Instance]] = {}
     for file, corpus in corpora.items():
         own: dict[str, list[Instance]] = {}
-        for instance in predict_instances(predictor, corpus, raw_text, **options):
+        for instance in predict_instances(predictor, corpus, raw_text, progress=progress):
             own.setdefault(instance.test_set or file.stem.removesuffix(".data"), []).append(instance)
         for name, instances in own.items():
             if name not in sets:
                 sets[name] = instances
             elif [instance.gold for instance in instances] != [instance.gold for instance in sets[name]]:
                 sets[f"{name} ({file})"] = instances
-    return build_report([replace(instance, test_set=name) for name, members in sets.items() for instance in members])
+    named = [replace(instance, test_set=name) for name, members in sets.items() for instance in members]
+    return build_report(named, **report_options)
 
 
 def _files(paths: Sequence[StrPath]) -> Iterator[Path]:

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Any
+
+from .uncertainty import ratio_interval
 
 
-def score(pairs: Iterable[tuple[Collection[str], Collection[str]]]) -> dict[str, float]:
+def score(pairs: Iterable[tuple[Collection[str], Collection[str]]], intervals: bool = False) -> dict[str, Any]:
     """Score the `(gold, answers)` of each target. The results are fractions.
 
     Micro scores (Raganato et al. 2017): an answer is right if it is any of the gold senses, and k answers
@@ -14,29 +17,34 @@ def score(pairs: Iterable[tuple[Collection[str], Collection[str]]]) -> dict[str,
     positive for each of the target's gold senses; a wrong one is a false positive for itself and a false
     negative for each of them.
 
+    With `intervals`, `f1_interval` resamples the targets and `macro_f1_interval` the senses.
+
     >>> score([(["a"], ["a"]), (["b"], [])])
     {'precision': 1.0, 'recall': 0.5, 'f1': 0.6666666666666666, 'macro_f1': 0.5, 'targets': 2}
     """
-    targets = answered = 0
-    right = 0.0
+    outcomes: list[tuple[float, bool]] = []
     hits: dict[str, float] = defaultdict(float)
     misses: dict[str, float] = defaultdict(float)  # False positives and false negatives alike.
     for gold, answers in pairs:
         gold, answers = dict.fromkeys(gold), dict.fromkeys(answers)
         share = sum(answer in gold for answer in answers) / max(len(answers), 1)
-        targets += 1
-        answered += bool(answers)
-        right += share
+        outcomes.append((share, bool(answers)))
         for sense in gold:
             hits[sense] += share
             misses[sense] += 1 - share
         for answer in answers:
             if answer not in gold:
                 misses[answer] += 1 / len(answers)
-    return {
+    right, answered = sum(share for share, _ in outcomes), sum(given for _, given in outcomes)
+    by_sense = [2 * hit / (2 * hit + misses[sense]) for sense, hit in hits.items()]
+    scores: dict[str, Any] = {
         "precision": right / max(answered, 1),
-        "recall": right / max(targets, 1),
-        "f1": 2 * right / max(answered + targets, 1),
-        "macro_f1": sum(2 * hit / (2 * hit + misses[sense]) for sense, hit in hits.items()) / max(len(hits), 1),
-        "targets": targets,
+        "recall": right / max(len(outcomes), 1),
+        "f1": 2 * right / max(answered + len(outcomes), 1),
+        "macro_f1": sum(by_sense) / max(len(by_sense), 1),
+        "targets": len(outcomes),
     }
+    if intervals and by_sense:
+        scores["f1_interval"] = ratio_interval([(2 * share, 1 + given) for share, given in outcomes])
+        scores["macro_f1_interval"] = ratio_interval([(f1, 1) for f1 in by_sense])
+    return scores

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 from transformers import PreTrainedModel, Trainer
 
 from ..errors import WSDError
-from ..evaluation import build_report, predict_instances
+from ..evaluation import build_report, count_senses, predict_instances
 from ..evaluation.report import main_metrics
 from ..inference import Predictor
 from ..inference.architectures import check_pair
@@ -125,7 +125,8 @@ class WSDTrainer(Trainer):
             corpus = self.eval_dataset[corpus]
         started = time.perf_counter()
         instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
-        metrics = main_metrics(build_report(instances))
+        seen = None if self.train_dataset is None else count_senses(self.train_dataset)
+        metrics = main_metrics(build_report(instances, seen))
         known = [instance.gold_probability for instance in instances if instance.gold_probability is not None]
         metrics["loss"] = -sum(math.log(max(probability, 1e-30)) for probability in known) / max(len(known), 1)
         record_scores(self.model, self.processing_class, name, metrics)
