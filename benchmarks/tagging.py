@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import resource
 import statistics
 import sys
@@ -29,6 +30,7 @@ def main() -> None:
 
     (corpus,) = load_test_sets([args.data]).values()
     records = corpus.to_list()
+    os.environ["HF_WSD_GLOSS_CACHE"] = "off"  # Or the first run would find an earlier one's vectors.
     wsd = load_pipeline(args)
 
     def targets_per_second() -> float:

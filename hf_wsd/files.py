@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import constants
+
 from .errors import WSDError
 
 StrPath = str | os.PathLike[str]
@@ -25,6 +27,10 @@ def check_format_version(version: int, what: str) -> None:
             f"{what} has format version {version}, and this hf_wsd reads up to {FORMAT_VERSION}. "
             "Upgrade hf_wsd to open it."
         )
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("HF_WSD_CACHE") or Path(constants.HF_HOME, "hf_wsd")).expanduser().resolve()
 
 
 def read_bytes(path: StrPath) -> bytes:

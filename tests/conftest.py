@@ -26,6 +26,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_gloss_vectors_on_disk():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_WSD_GLOSS_CACHE", "off")
+        yield
+
+
 @pytest.fixture(scope="session")
 def benchmark_data():
     """The folder of real corpora, which the project may not hold. See docs/development.md."""

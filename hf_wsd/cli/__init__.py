@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import WSDError
-from . import evaluate, score, tag, train
+from . import cache, evaluate, score, tag, train
 from .terminal import printable
 
-_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score}
+_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score, "cache": cache}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

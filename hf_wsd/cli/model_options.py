@@ -1,4 +1,4 @@
-"""The options that choose a model, shared by `tag` and `evaluate`."""
+"""The options that choose a model, shared by `tag`, `evaluate` and `cache`."""
 
 import argparse
 

@@ -1,9 +1,10 @@
 """Each kind of model, with the processor that feeds it and the scorer that predicts with it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import WSDError
+from ..inventory import Sense
 from ..modeling import DisentangledBiEncoderForWSD, PconanForWSD
 from ..processing import DisentangledBiEncoderProcessor, PconanProcessor, ResolvedTarget
 from .bi_encoder_scorer import BiEncoderScorer
@@ -14,6 +15,9 @@ from .vector_cache import VectorCache
 class Scorer(Protocol):
     def share_caches(self, caches: Mapping[str, VectorCache]) -> None:
         """Take over whatever of use training has computed."""
+
+    def store_senses(self, model: Any, senses: Iterable[Sense], precision: str, progress: bool) -> None:
+        """Put on disk what tagging would compute for these senses, or raise an error that says why not."""
 
     def __call__(
         self,

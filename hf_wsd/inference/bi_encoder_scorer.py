@@ -1,9 +1,14 @@
 """Scoring targets with a bi-encoder: one pass for each window, and one ever for each gloss."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 import torch
 
+from ..errors import WSDError
+from ..files import cache_folder
+from ..inventory import Sense
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor, ResolvedTarget
 from ..processing.padding import length_batches, unpad_ids
@@ -13,6 +18,12 @@ from .vector_cache import VectorCache, batch_tokens
 
 #: Room for all of WordNet's 117,659 synsets and more: 400 MB at a width of 768.
 GLOSS_CACHE_LIMIT = 130_000
+_MAX_FILE_BYTES = 10**9
+
+
+def _gloss_folder() -> Path | None:
+    folder = os.environ.get("HF_WSD_GLOSS_CACHE") or str(cache_folder() / "glosses")
+    return None if folder.lower() == "off" else Path(folder).expanduser().resolve()
 
 
 class BiEncoderScorer:
@@ -20,11 +31,21 @@ class BiEncoderScorer:
 
     def __init__(self, processor: DisentangledBiEncoderProcessor) -> None:
         self.processor = processor
-        self.gloss_cache = VectorCache(limit=GLOSS_CACHE_LIMIT)
+        self.gloss_cache = VectorCache(_gloss_folder(), GLOSS_CACHE_LIMIT, _MAX_FILE_BYTES)
 
     def share_caches(self, caches: Mapping[str, VectorCache]) -> None:
-        """Use the gloss vectors that training has computed, if the gloss encoder is frozen."""
-        self.gloss_cache = caches.get("gloss_vectors", self.gloss_cache)
+        """Use the gloss vectors that training has computed, if the gloss encoder is frozen. Others soon go stale."""
+        self.gloss_cache = caches.get("gloss_vectors", VectorCache(limit=GLOSS_CACHE_LIMIT))
+
+    def store_senses(
+        self, model: DisentangledBiEncoderForWSD, senses: Iterable[Sense], precision: str, progress: bool
+    ) -> None:
+        """Follow `Scorer`."""
+        if self.gloss_cache.folder is None:
+            raise WSDError("HF_WSD_GLOSS_CACHE is off, so there is nowhere to keep gloss vectors.")
+        self._fill(model, senses, precision, progress)
+        if self.gloss_cache.store and self.gloss_cache.store.failure:
+            raise WSDError(self.gloss_cache.store.failure)
 
     def __call__(
         self,
@@ -53,9 +74,7 @@ class BiEncoderScorer:
             for rows in length_batches([len(window) for window in windows], batch_tokens(device), batch_size)
         ]
         # All the missing glosses at once, so that they too are sorted by length.
-        texts = dict.fromkeys(processor.gloss_text(sense) for item in items for sense in item.senses)
-        pad_id = processor.tokenizer.pad_token_id
-        self.gloss_cache.fill(model.gloss_vector_part(), processor.gloss_ids(texts), pad_id, precision, progress)
+        self._fill(model, (sense for item in items for sense in item.senses), precision, progress)
 
         probabilities: list[list[float]] = [[] for _ in items]
         for group in groups:
@@ -68,3 +87,10 @@ class BiEncoderScorer:
                 probabilities[index] = row[: len(items[index].senses)]
             advance(len(group) / len(items))
         return probabilities
+
+    def _fill(
+        self, model: DisentangledBiEncoderForWSD, senses: Iterable[Sense], precision: str, progress: bool
+    ) -> None:
+        processor = self.processor
+        glosses = processor.gloss_ids(dict.fromkeys(map(processor.gloss_text, senses)))
+        self.gloss_cache.fill(model.gloss_vector_part(), glosses, processor.tokenizer.pad_token_id, precision, progress)

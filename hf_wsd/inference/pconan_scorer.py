@@ -1,10 +1,12 @@
 """Scoring targets with Pconan: greedy decoding, in rounds that are batched across passages."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import torch
 
+from ..errors import WSDError
+from ..inventory import Sense
 from ..modeling import PconanForWSD
 from ..processing import PconanProcessor, ResolvedTarget
 from ..processing.padding import length_batches
@@ -18,6 +20,9 @@ class PconanScorer:
 
     def share_caches(self, caches: Mapping[str, VectorCache]) -> None:
         """Every vector depends on its context, so none is kept."""
+
+    def store_senses(self, model: PconanForWSD, senses: Iterable[Sense], precision: str, progress: bool) -> None:
+        raise WSDError("Pconan reads each definition together with its context, so nothing can be computed ahead.")
 
     def __call__(
         self,

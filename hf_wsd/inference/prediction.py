@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from tqdm.auto import tqdm
 from transformers.utils.logging import is_progress_bar_enabled
 
 from ..corpora import Record
-from ..inventory import Sense
+from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
 from ..processing import ResolvedTarget
 from .architectures import architecture_of, check_pair
@@ -87,24 +88,26 @@ class Predictor:
                     bar.clear()  # The caller may print the results on the same terminal.
                 yield from zip(chunk, predictions, strict=True)
 
+    def fill_cache(self, progress: bool = True) -> None:
+        """Put on disk the gloss vectors of all the inventory's ambiguous words."""
+        inventory = self.processor.inventory
+        groups = (inventory.senses(lemma, pos) for lemma in inventory.lemmas() for pos in PARTS_OF_SPEECH)
+        senses = [sense for rivals in groups if len(rivals) > 1 for sense in rivals]
+        with _LOCK, self._predicting() as (model, precision):
+            self.scorer.store_senses(model, senses, precision, progress)
+
     def _predict_chunk(
         self, chunk: list[Record], batch_size: int | None, progress: bool, bar: tqdm
     ) -> list[list[Prediction]]:
         resolved = [self.processor.resolver.resolve(record) for record in chunk]
         passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
         characters = sum(len(record.text) for record in chunk)
-        was_training = self.model.training
-        self.model.eval()
-        try:
-            precision = resolve_precision(self.precision, self.model)
-            model = self._int8_model() if precision == "int8" else self.model
+        with self._predicting() as (model, precision):
             scores = iter(
                 self.scorer(
                     model, passages, precision, batch_size, progress, lambda share: bar.update(share * characters)
                 )
             )
-        finally:
-            self.model.train(was_training)
         return [
             [
                 Prediction(target, next(scores) if len(target.senses) > 1 else [1.0] * len(target.senses))
@@ -112,6 +115,17 @@ class Predictor:
             ]
             for targets in resolved
         ]
+
+    @contextmanager
+    def _predicting(self) -> Iterator[tuple[Any, str]]:
+        """Yield the model in eval mode, as the precision needs it, and that precision."""
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            precision = resolve_precision(self.precision, self.model)
+            yield self._int8_model() if precision == "int8" else self.model, precision
+        finally:
+            self.model.train(was_training)
 
     def _int8_model(self) -> Any:
         if (weights := fingerprint(self.model)) != self._int8[0]:

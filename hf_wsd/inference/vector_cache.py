@@ -2,26 +2,24 @@
 
 import hashlib
 import itertools
-import uuid
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from ..files import replacing
 from ..modeling.fingerprint import fingerprint
 from ..modeling.tower import FrozenPart
 from ..processing.padding import length_batches, pad_ids
 from ..processing.windows import Ids
 from .precision import autocast
+from .vector_store import VectorStore
 
 _BATCH_TOKENS = {"cpu": 1024}
 _ACCELERATOR_BATCH_TOKENS = 16384
-_TOKENS_IN_A_FILE = 32768
+_TOKENS_BETWEEN_WRITES = 16384
 
 
 def batch_tokens(device: torch.device) -> int:
@@ -38,12 +36,17 @@ class VectorCache:
 
     Args:
         folder: Also keep results here, so that a later run finds them.
-        limit: Forget the oldest results rather than hold more than this many.
+        limit: Forget the oldest results rather than hold more than this many in memory.
+        max_bytes: The most that one encoder's results take in `folder`.
     """
 
-    def __init__(self, folder: str | Path | None = None, limit: int | None = None) -> None:
+    def __init__(
+        self, folder: str | Path | None = None, limit: int | None = None, max_bytes: int | None = None
+    ) -> None:
         self.folder = None if folder is None else Path(folder)
         self.limit = limit
+        self.max_bytes = max_bytes
+        self.store: VectorStore | None = None
         self._identity = ""
         self._results: dict[str, Tensor] = {}
 
@@ -62,6 +65,9 @@ class VectorCache:
             for key in list(itertools.islice((key for key in self._results if key not in wanted), excess)):
                 del self._results[key]
 
+        if keys and self.store:
+            self._results |= self.store.read(keys)
+            keys = [key for key in keys if key not in self._results]
         missing = [wanted[key] for key in keys]
         device = next(part.module.parameters()).device
         unsaved: dict[str, Tensor] = {}
@@ -89,7 +95,7 @@ class VectorCache:
                     self._results[keys[index]] = unsaved[keys[index]] = kept
                 bar.update(tokens := int(mask.sum()))
                 unsaved_tokens += tokens
-                if unsaved_tokens >= _TOKENS_IN_A_FILE:
+                if unsaved_tokens >= _TOKENS_BETWEEN_WRITES:
                     self._save(unsaved)
                     unsaved, unsaved_tokens = {}, 0
         self._save(unsaved)
@@ -98,11 +104,8 @@ class VectorCache:
         if identity != self._identity:
             self._identity, self._results = identity, {}
             if self.folder is not None:
-                for file in sorted((self.folder / identity).glob("*.safetensors")):
-                    self._results |= load_file(file)
+                self.store = VectorStore(self.folder / f"{identity}.sqlite", self.max_bytes)
 
     def _save(self, results: dict[str, Tensor]) -> None:
-        if self.folder is not None and results:
-            (self.folder / self._identity).mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / self._identity / f"{uuid.uuid4().hex}.safetensors") as temporary:
-                save_file({key: result.clone() for key, result in results.items()}, temporary)
+        if self.store:
+            self.store.write(results)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,10 +10,11 @@ from typing import Any
 
 import torch
 from filelock import FileLock
-from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
+from huggingface_hub import snapshot_download, try_to_load_from_cache
 from safetensors.torch import load_file
 
 from ..errors import WSDError, loading
+from ..files import cache_folder
 from ..inventory.sense_inventory import WORDNET_FILE
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
@@ -36,8 +36,7 @@ def default_model() -> str:
     The first call downloads the backbone and assembles the folder under `HF_WSD_CACHE`, by default
     `hf_wsd` in Hugging Face's cache. Later calls need no network.
     """
-    cache = Path(os.environ.get("HF_WSD_CACHE") or Path(constants.HF_HOME, "hf_wsd")).expanduser()
-    return str(assemble(SHIPPED, cache.resolve()))
+    return str(assemble(SHIPPED, cache_folder()))
 
 
 def model_folder(name: str | None) -> str:
