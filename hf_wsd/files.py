@@ -5,8 +5,8 @@ import os
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -45,21 +45,30 @@ def read_text(path: StrPath) -> str:
     try:
         return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise WSDError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+        raise _not_utf_8(path, error.object.count(b"\n", 0, error.start) + 1) from error
+
+
+def _not_utf_8(path: StrPath, line: int) -> WSDError:
+    return WSDError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.")
 
 
 def unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_lines(path: StrPath) -> list[str]:
-    """Return the lines of a UTF-8 file without their line ends. Line n is item n - 1."""
-    # str.splitlines would also split at U+2028 and form feeds, which may stand inside a JSON string.
-    return unix_line_ends(read_text(path)).split("\n")
+def read_lines(path: StrPath) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file without their line ends, as they are read. The path `-` is standard input."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            for number, line in enumerate((own for piece in file for own in piece.splitlines()), 1):
+                yield line.decode("utf-8-sig" if number == 1 else "utf-8")
+    except UnicodeDecodeError as error:
+        raise _not_utf_8(path, number) from error
+    except OSError as error:
+        raise WSDError(f"{path}: {error.strerror}.") from error
 
 
-def json_objects(lines: list[str], path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(lines: Iterable[str], path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield the object on each line that is not blank, with the line's number."""
     for number, line in enumerate(lines, 1):
         if not line.strip():

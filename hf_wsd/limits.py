@@ -1,4 +1,4 @@
-"""The largest inputs that are taken. Each is far above real use, and is checked before any work starts."""
+"""The largest inputs that are taken. Each is far above real use, and is checked as the input is read."""
 
 from .errors import WSDError
 

@@ -1,5 +1,8 @@
 """Tiny random backbones of each family, and records to run them on."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -136,6 +139,15 @@ def pconan_processor(backbone, **settings):
     return PconanProcessor.from_encoder_pretrained(
         backbone, **{"max_gloss_length": 12, "max_example_length": 6} | settings
     )
+
+
+def launch(*words):
+    """Run two processes on the CPU through `accelerate launch`, and return their messages."""
+    launcher = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    settings = os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([*launcher, *map(str, words)], env=settings, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
 
 
 def candidate_scores(result):

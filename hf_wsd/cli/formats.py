@@ -3,21 +3,19 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
 from rich.table import Column
 
-from ..corpora import Record
 from ..errors import WSDError
+from ..inference.jobs import Input, Row
 from ..inference.page import Tagged, html_chunks
-from ..inference.results import RESULT_TYPES, Result
+from ..inference.results import RESULT_TYPES
+from .parquet import write_parquet
 from .terminal import percent, plain, print_table
 
-#: Each input as it was written and as checked.
-Inputs = Sequence[tuple[dict[str, Any], Record]]
-
-_CSV_PREFIX = "wsd_"
+_CSV_FIELDS = {f"wsd_{name}": name for name in ("id", *RESULT_TYPES, "candidates")}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 
@@ -28,8 +26,8 @@ def _own_columns(raw: dict[str, Any]) -> dict[str, Any]:
     return {} if list(own) == ["line"] else own
 
 
-def _write_table(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]) -> None:
-    for (raw, record), own in zip(inputs, results, strict=True):
+def _write_table(stream: TextIO, tagged: Iterable[Row]) -> None:
+    for raw, own in tagged:
         rows = []
         for result in own:
             head = [result["word"], result["pos"] or "-"]
@@ -38,7 +36,7 @@ def _write_table(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]
                 head = ["", ""]
         if caption := ", ".join(f"{name}: {value}" for name, value in _own_columns(raw).items()):
             stream.write(f"{plain(caption)}\n")
-        stream.write(f"{plain(record.text)}\n\n")
+        stream.write(f"{plain(raw['text'])}\n\n")
         if rows:
             columns = [Column(name, overflow="fold") for name in ("word", "pos", "sense", "%", "definition")]
             columns[2].no_wrap, columns[3].justify = True, "right"
@@ -46,35 +44,22 @@ def _write_table(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]
             stream.write("\n")
 
 
-def _write_jsonl(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]) -> None:
-    for (raw, record), own in zip(inputs, results, strict=True):
+def _write_jsonl(stream: TextIO, rows: Iterable[Row]) -> None:
+    for raw, own in rows:
         given: list[dict[str, Any]] = raw.get("targets") or [{}] * len(own)
         targets = [target | result for target, result in zip(given, own, strict=True)]
-        stream.write(json.dumps(raw | {"text": record.text, "targets": targets}) + "\n")
+        stream.write(json.dumps(raw | {"targets": targets}) + "\n")
 
 
-def _write_keys(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]) -> None:
-    _check_ids([record for _, record in inputs])
-    for result in (result for own in results for result in own if result["sense"]):
+def _write_keys(stream: TextIO, rows: Iterable[Row]) -> None:
+    for result in (result for _, own in rows for result in own if result["sense"]):
         if len(result["sense"].split()) > 1:
             raise WSDError(f"--format key would read the sense {result['sense']!r} as several. Use --format jsonl.")
         stream.write(f"{result['id']} {result['sense']}\n")
 
 
-def _check_ids(records: list[Record]) -> None:
-    seen = set()
-    for record in records:
-        if record.targets is None:
-            raise WSDError(f"{record.where}: --format key needs targets with ids. For raw text use --format jsonl.")
-        for index, target in enumerate(record.targets):
-            if target.id is None or len(str(target.id).split()) != 1 or str(target.id) in seen:
-                raise WSDError(f'{record.locate(index)}: --format key needs an "id" that is unique and has no spaces.')
-            seen.add(str(target.id))
-
-
-def _write_html(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]]) -> None:
-    pairs = zip(inputs, results, strict=True)
-    stream.writelines(html_chunks(Tagged(record.text, own, _own_columns(raw)) for (raw, record), own in pairs))
+def _write_html(stream: TextIO, rows: Iterable[Row]) -> None:
+    stream.writelines(html_chunks(Tagged(raw["text"], own, _own_columns(raw)) for raw, own in rows))
 
 
 def _cell(value: Any) -> str:
@@ -84,24 +69,44 @@ def _cell(value: Any) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _write_csv(stream: TextIO, inputs: Inputs, results: Iterable[list[Result]], delimiter: str = ",") -> None:
+def _repeatable(rows: Iterable[Row]) -> Iterable[Row]:
+    """A job's rows can be read again from disk. A stream's have to be held."""
+    return list(rows) if isinstance(rows, Iterator) else rows
+
+
+def _write_csv(stream: TextIO, rows: Iterable[Row], delimiter: str = ",") -> None:
     """Write a row for each result, and one for each input that has none."""
-    columns = list(dict.fromkeys(name for raw, _ in inputs for name in raw if name != "targets"))
-    fields = ["id", *RESULT_TYPES, "candidates"]
-    if taken := [name for name in fields if _CSV_PREFIX + name in columns]:
-        raise WSDError(f"The input has a column {_CSV_PREFIX + taken[0]!r}, which the results need. Rename it.")
+    rows = _repeatable(rows)
+    columns = list(dict.fromkeys(name for raw, _ in rows for name in raw if name != "targets"))
     # All quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a text.
     writer = csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(map(_cell, [*columns, *(_CSV_PREFIX + name for name in fields)]))
-    for (raw, _), own in zip(inputs, results, strict=True):
-        writer.writerows(map(_cell, [*map(raw.get, columns), *map(result.get, fields)]) for result in own or [{}])
+    writer.writerow(map(_cell, [*columns, *_CSV_FIELDS]))
+    for raw, own in rows:
+        cells = list(map(raw.get, columns))
+        writer.writerows(map(_cell, [*cells, *map(result.get, _CSV_FIELDS.values())]) for result in own or [{}])
 
 
-WRITERS: dict[str, Callable[[TextIO, Inputs, Iterable[list[Result]]], None]] = {
+WRITERS: dict[str, Callable[[TextIO, Iterable[Row]], None]] = {
     "table": _write_table,
     "jsonl": _write_jsonl,
     "key": _write_keys,
     "html": _write_html,
     "csv": _write_csv,
-    "tsv": lambda stream, inputs, results: _write_csv(stream, inputs, results, "\t"),
+    "tsv": lambda stream, rows: _write_csv(stream, rows, "\t"),
+    "parquet": lambda stream, rows: write_parquet(stream.buffer, _repeatable(rows)),
 }
+
+
+def checked_for(name: str, inputs: Iterable[Input]) -> Iterator[Input]:
+    """Refuse what the format `name` cannot hold as it is read, and so before it is tagged."""
+    ids = set()
+    for raw, record in inputs:
+        if name in ("csv", "tsv") and (taken := _CSV_FIELDS.keys() & raw):
+            raise WSDError(f"The input has a column {min(taken)!r}, which the results need. Rename it.")
+        if name == "key" and record.targets is None:
+            raise WSDError(f"{record.where}: --format key needs targets with ids. For raw text use --format jsonl.")
+        for index, target in enumerate(record.targets or () if name == "key" else ()):
+            if target.id is None or len(str(target.id).split()) != 1 or str(target.id) in ids:
+                raise WSDError(f'{record.locate(index)}: --format key needs an "id" that is unique and has no spaces.')
+            ids.add(str(target.id))
+        yield raw, record

@@ -1,18 +1,20 @@
 """Give the words of a text their senses."""
 
 import argparse
+import itertools
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TextIO
 
-from ..corpora import Record, parse_record
+from ..corpora import parse_record
 from ..corpora.loading import read_inputs
 from ..errors import WSDError
 from ..files import replacing
+from ..inference.jobs import Input, Job, input_parts, stream_rows
 from ..inference.page import SHOWN_SENSES
-from .formats import WRITERS
+from .formats import WRITERS, checked_for
+from .launching import is_launched, processes
 from .model_options import add_model_options, load_pipeline
 
 _FORMAT_BY_SUFFIX = {".json": "jsonl", ".htm": "html"} | {f".{name}": name for name in WRITERS}
@@ -30,36 +32,60 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    inputs: list[tuple[dict[str, Any], Record]]
     if args.text == "-":
         args.input = "-"
+    output = None if args.output in (None, "-") else Path(args.output)
+    name = _format(args, output)
+    top_k = SHOWN_SENSES if name == "html" and args.top_k is None else args.top_k
+    is_file = output is not None and (output.is_file() or not output.exists())  # A pipe or device is never replaced.
+    _check(args, output, name, is_file)
+    inputs: Iterable[Input]
     if args.input is None:
         inputs = [({"text": args.text}, parse_record(args.text))]
     else:
-        inputs = list(read_inputs(args.input, join_lines=not args.lines))
-    records = [record for _, record in inputs]
-    output = None if args.output in (None, "-") else Path(args.output)
+        inputs = read_inputs(args.input, join_lines=not args.lines)
+    parts = input_parts(checked_for(name, inputs))
+    parts = itertools.chain(list(itertools.islice(parts, 1)), parts)  # A bad start is refused before the model loads.
+    # Excel reads a table as UTF-8 only if it starts with a byte-order mark.
+    encoding = "utf-8-sig" if name in ("csv", "tsv") else "utf-8"
+    if output is None or not is_file:
+        predictor = load_pipeline(args).predictor
+        with nullcontext(sys.stdout) if output is None else output.open("w", encoding=encoding) as stream:
+            WRITERS[name](stream, stream_rows(predictor, parts, top_k))
+        return
+
+    with processes(args) as state:
+        job = Job(load_pipeline(args).predictor, output.with_name(output.name + ".parts"), top_k)
+        try:
+            job.run(parts, state.process_index, state.num_processes)
+            state.wait_for_everyone()
+            if state.is_main_process:
+                with replacing(output) as temporary, temporary.open("w", encoding=encoding) as stream:
+                    WRITERS[name](stream, job)
+                job.remove()
+        except (WSDError, OSError) as error:
+            if not job.folder.is_dir():
+                raise
+            raise WSDError(
+                f"{error} What is tagged so far is in {job.folder}. Run the same command to go on."
+            ) from error
+
+
+def _format(args: argparse.Namespace, output: Path | None) -> str:
+    suffixes = [suffix.lower() for suffix in reversed(output.suffixes)] if output else []
+    return args.format or next((_FORMAT_BY_SUFFIX[s] for s in suffixes if s in _FORMAT_BY_SUFFIX), "table")
+
+
+def _check(args: argparse.Namespace, output: Path | None, name: str, is_file: bool) -> None:
     for option in ("input", "inventory"):
         source = getattr(args, option)
         if output and output.exists() and source and Path(source).exists() and output.samefile(source):
             raise WSDError(f"--output {output} is the {option} file. Choose another name.")
-    suffixes = [suffix.lower() for suffix in reversed(output.suffixes)] if output else []
-    name = args.format or next((_FORMAT_BY_SUFFIX[s] for s in suffixes if s in _FORMAT_BY_SUFFIX), "table")
-    top_k = SHOWN_SENSES if name == "html" and args.top_k is None else args.top_k
-    # Excel reads a table as UTF-8 only if it starts with a byte-order mark.
-    with _opened(output, "utf-8-sig" if name in ("csv", "tsv") else "utf-8") as stream:
-        WRITERS[name](stream, inputs, load_pipeline(args).stream(records, top_k=top_k, progress=True))
-
-
-@contextmanager
-def _opened(path: Path | None, encoding: str) -> Iterator[TextIO]:
-    if path is None:
-        yield sys.stdout
-    elif path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
-        with path.open("w", encoding=encoding) as stream:
-            yield stream
-    elif not path.resolve().parent.is_dir():
-        raise WSDError(f"--output {path}: the folder {path.parent} does not exist.")
-    else:
-        with replacing(path) as temporary, temporary.open("w", encoding=encoding) as stream:
-            yield stream
+    if output and not output.resolve().parent.is_dir():
+        raise WSDError(f"--output {output}: the folder {output.parent} does not exist.")
+    if args.top_k is not None and args.top_k < 1:
+        raise WSDError(f"--top-k must be a whole number above 0, not {args.top_k}.")
+    if name == "parquet" and not is_file:
+        raise WSDError("Parquet needs a file. Give --output FILE.parquet.")
+    if is_launched() and (args.input == "-" or not is_file):
+        raise WSDError("Several processes need files to share. Give --input FILE and --output FILE.")

@@ -1,5 +1,6 @@
 """`load_corpus`: any supported corpus as a `datasets.Dataset` of records."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -83,7 +84,7 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
     """Yield the records of a file to tag, each as it was written and as checked.
 
     The file's suffix says whether it is XML, a table, JSON Lines or text. Standard input, `-`, is JSON Lines if it
-    starts with `{"`.
+    starts with `{"`. Text and JSON Lines are read as they are needed, and the others whole.
     """
     suffix = Path(path).suffix.lower()
     if suffix == ".xml":
@@ -93,8 +94,10 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
     if suffix in TABLE_SUFFIXES:
         yield from table_records(path, labelled=False)
         return
-    lines = read_lines(path)
-    if suffix in JSONL_SUFFIXES or (path == "-" and re.match(r'\s*\{\s*"', "".join(lines))):
+    lines, ahead = itertools.tee(read_lines(path))
+    first = next(filter(str.strip, ahead), "")
+    del ahead  # Or it would hold every line that is read.
+    if suffix in JSONL_SUFFIXES or (path == "-" and re.match(r'\s*\{\s*("|$)', first)):
         yield from jsonl_records(lines, path)
     else:
         for row in text_records(lines, join_lines):

@@ -1,11 +1,12 @@
 """The one prediction routine, behind the pipeline, the scorer and the trainer's evaluation."""
 
+import hashlib
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from tqdm.auto import tqdm
@@ -25,6 +26,8 @@ _QUIET_SECONDS = 5
 # Tokenizers, the gloss cache and a model's mode are shared state. One pass uses every core anyway.
 _LOCK = threading.RLock()
 _FIRST_PROCESS = os.getpid()
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,25 +71,24 @@ class Predictor:
             progress: Show a bar on standard error once a job has run for some seconds. By default,
                 whenever transformers shows its own.
         """
-        if os.getpid() != _FIRST_PROCESS:
-            torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         progress = is_progress_bar_enabled() if progress is None else progress
         total = sum(len(record.text) for record in records) if isinstance(records, list) else None
-        with tqdm(
-            desc="Tagging",
-            total=total,
-            unit=" chars",
-            unit_scale=True,
-            delay=_QUIET_SECONDS,
-            leave=False,
-            disable=not progress,
-        ) as bar:
-            for chunk in _chunks(records):
-                with _LOCK:
-                    predictions = self._predict_chunk(chunk, batch_size, progress, bar)
-                if bar.format_dict["elapsed"] >= _QUIET_SECONDS:
-                    bar.clear()  # The caller may print the results on the same terminal.
-                yield from zip(chunk, predictions, strict=True)
+        with progress_bar(total, progress) as bar:
+            for chunk in chunks(records, lambda record: record):
+                yield from zip(chunk, self.predict_chunk(chunk, bar, batch_size), strict=True)
+
+    def identity(self) -> str:
+        """Digest all that the predictions depend on."""
+        model, processor = self.model, self.processor
+        parts = (
+            [getattr(model.config, name) for name in model.config.setting_types()],
+            fingerprint(model),
+            resolve_precision(self.precision, model),
+            processor.to_dict(),
+            processor.inventory.digest(),
+            fingerprint(processor.target_finder.network),
+        )
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def fill_cache(self, progress: bool = True) -> None:
         """Put on disk the gloss vectors of all the inventory's ambiguous words."""
@@ -96,18 +98,26 @@ class Predictor:
         with _LOCK, self._predicting() as (model, precision):
             self.scorer.store_senses(model, senses, precision, progress)
 
-    def _predict_chunk(
-        self, chunk: list[Record], batch_size: int | None, progress: bool, bar: tqdm
-    ) -> list[list[Prediction]]:
-        resolved = [self.processor.resolver.resolve(record) for record in chunk]
-        passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
+    def predict_chunk(self, chunk: list[Record], bar: tqdm, batch_size: int | None = None) -> list[list[Prediction]]:
+        """Predict for records all at once, and move a `progress_bar` on by their characters."""
+        if os.getpid() != _FIRST_PROCESS:
+            torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
-        with self._predicting() as (model, precision):
+        with _LOCK, self._predicting() as (model, precision):
+            resolved = [self.processor.resolver.resolve(record) for record in chunk]
+            passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
             scores = iter(
                 self.scorer(
-                    model, passages, precision, batch_size, progress, lambda share: bar.update(share * characters)
+                    model,
+                    passages,
+                    precision,
+                    batch_size,
+                    not bar.disable,
+                    lambda share: bar.update(share * characters),
                 )
             )
+        if bar.format_dict["elapsed"] >= _QUIET_SECONDS:
+            bar.clear()  # The caller may print the results on the same terminal.
         return [
             [
                 Prediction(target, next(scores) if len(target.senses) > 1 else [1.0] * len(target.senses))
@@ -133,12 +143,25 @@ class Predictor:
         return self._int8[1]
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    chunk: list[Record] = []
+def progress_bar(characters: int | None, shown: bool) -> tqdm:
+    return tqdm(
+        desc="Tagging",
+        total=characters,
+        unit=" chars",
+        unit_scale=True,
+        delay=_QUIET_SECONDS,
+        leave=False,
+        disable=not shown,
+    )
+
+
+def chunks(items: Iterable[T], record_of: Callable[[T], Record]) -> Iterator[list[T]]:
+    """Group the items into what is predicted at once."""
+    chunk: list[T] = []
     size = 0
-    for record in records:
-        chunk.append(record)
-        size += len(record.text) + 1
+    for item in items:
+        chunk.append(item)
+        size += len(record_of(item).text) + 1
         if size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0

@@ -1,6 +1,7 @@
 """A set of senses, looked up by lemma or key, and its file format."""
 
 import gc
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -133,6 +134,12 @@ class SenseInventory:
                 data_page_size=1 << 24,
                 max_rows_per_page=1 << 20,
             )
+
+    def digest(self) -> str:
+        """Return a hash of the whole content."""
+        sink = pa.BufferOutputStream()
+        pq.write_table(self._table, sink, compression="none", use_dictionary=False)
+        return hashlib.sha256(sink.getvalue()).hexdigest()
 
     def merge(self, other: "SenseInventory | None" = None) -> "SenseInventory":
         """Return an inventory with these senses, and after them those of `other`, by default WordNet.

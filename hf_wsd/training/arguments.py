@@ -61,7 +61,7 @@ class WSDTrainingArguments(TrainingArguments):
             self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))
         if accelerator is None:
             self.dataloader_pin_memory = False
-            self.use_cpu = self.use_cpu or self.bf16  # Or the stock check refuses bf16.
+            self.use_cpu = True  # Or the stock check refuses bf16, and launched processes do not join up.
         if self.metric_for_best_model is None and (self.load_best_model_at_end or self.eval_strategy != "no"):
             self.metric_for_best_model = "f1"
         super().__post_init__()

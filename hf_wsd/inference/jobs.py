@@ -1,0 +1,94 @@
+"""Tagging a corpus in parts that are kept on disk, so that a job can be stopped, resumed and shared."""
+
+import contextlib
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from ..corpora import Record
+from ..files import replacing
+from .prediction import Predictor, chunks, progress_bar
+from .results import Result, as_result
+
+logger = logging.getLogger(__name__)
+
+_OWN_FILE = re.compile(r"\.?\d+-[0-9a-f]{24}\.jsonl")
+
+#: A record as it was written and as checked.
+Input = tuple[dict[str, Any], Record]
+#: A record as it was written, with its `text`, and its results.
+Row = tuple[dict[str, Any], list[Result]]
+
+
+def input_parts(inputs: Iterable[Input]) -> Iterator[list[Input]]:
+    return chunks(inputs, lambda pair: pair[1])
+
+
+def tag_part(predictor: Predictor, inputs: list[Input], top_k: int | None, bar: tqdm) -> list[Row]:
+    tagged = zip(inputs, predictor.predict_chunk([record for _, record in inputs], bar), strict=True)
+    return [
+        (raw | {"text": record.text}, [as_result(record, prediction, top_k) for prediction in predictions])
+        for (raw, record), predictions in tagged
+    ]
+
+
+def stream_rows(predictor: Predictor, parts: Iterable[list[Input]], top_k: int | None) -> Iterator[Row]:
+    """Tag without keeping anything."""
+    with progress_bar(None, True) as bar:
+        for part in parts:
+            yield from tag_part(predictor, part, top_k, bar)
+
+
+class Job:
+    """Once it has run, iterating gives all its rows in input order.
+
+    A part's file is named by its place and by a digest of its records, the model and the options. So a file that exists
+    is right for this job, whichever run or process wrote it.
+    """
+
+    def __init__(self, predictor: Predictor, folder: Path, top_k: int | None) -> None:
+        self.predictor = predictor
+        self.folder = folder
+        self.top_k = top_k
+        self._files: list[Path] = []
+
+    def run(self, parts: Iterable[list[Input]], process: int = 0, processes: int = 1) -> None:
+        """Tag this process's share of the parts. All the processes read them all."""
+        identity = f"{self.predictor.identity()} {self.top_k}"
+        earlier = {file.name.partition("-")[0] for file in self.folder.glob("*.jsonl")}
+        if earlier and process == 0:
+            logger.warning(f"Going on from the work in {self.folder}.")
+        self._files = []
+        with progress_bar(None, process == 0) as bar:
+            for number, part in enumerate(parts):
+                content = json.dumps([identity, [(raw, record.text, repr(record.targets)) for raw, record in part]])
+                file = self.folder / f"{number}-{hashlib.sha256(content.encode()).hexdigest()[:24]}.jsonl"
+                self._files.append(file)
+                # A power cut can leave a file short even after it was renamed.
+                if number % processes != process or (file.exists() and file.read_bytes().count(b"\n") == len(part)):
+                    continue
+                if str(number) in earlier:
+                    logger.warning(f"{part[0][1].where}: the input, model or options have changed. Tagging it again.")
+                    earlier.clear()
+                rows = tag_part(self.predictor, part, self.top_k, bar)
+                self.folder.mkdir(exist_ok=True)
+                with replacing(file) as temporary:
+                    temporary.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+
+    def __iter__(self) -> Iterator[Row]:
+        for file in self._files:
+            yield from map(json.loads, file.read_bytes().splitlines())
+
+    def remove(self) -> None:
+        """Delete the parts, and nothing else that the folder may hold."""
+        for file in self.folder.glob("*"):
+            if _OWN_FILE.match(file.name):
+                file.unlink()
+        with contextlib.suppress(OSError):
+            self.folder.rmdir()

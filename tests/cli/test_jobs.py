@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+import time
+
+import pyarrow.parquet as pq
+import pytest
+from tiny import DATA, launch, shaken
+from transformers import pipeline
+
+from hf_wsd.inference import jobs, prediction
+
+TEXTS = [f"Bank {number} of the river." for number in range(10, 22)]
+
+
+def write(path, texts):
+    path.write_text("".join(json.dumps({"n": n, "text": text}) + "\n" for n, text in enumerate(texts)))
+
+
+@pytest.fixture
+def tag(cli, saved_model, tmp_path, monkeypatch):
+    """Tags `in.jsonl` in parts of two records. `tag.done` lists the texts that were tagged."""
+
+    def run(*words, output="out.jsonl", stop_after=None, **options):
+        def counting(predictor, inputs, *rest):
+            if len(run.done) == stop_after:
+                raise OSError("power cut.")
+            run.done += [record.text for _, record in inputs]
+            return tag_part(predictor, inputs, *rest)
+
+        run.done = []
+        monkeypatch.setattr(jobs, "tag_part", counting)
+        return cli("tag", "--input", "in.jsonl", "--output", output, "--model", saved_model, *words, **options)
+
+    tag_part = jobs.tag_part
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(prediction, "_CHUNK_CHARACTERS", 30)
+    write(tmp_path / "in.jsonl", TEXTS)
+    return run
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_a_stopped_job_goes_on_and_gives_the_same_file(tag, tmp_path, suffix):
+    tag(output=f"whole.{suffix}")
+    assert "Run the same command" in tag(output=f"out.{suffix}", stop_after=6, fails=True)
+    max((tmp_path / f"out.{suffix}.parts").iterdir()).write_text("")  # As a power cut can leave it.
+    tag(output=f"out.{suffix}")
+    assert tag.done == TEXTS[4:]
+    assert (tmp_path / f"out.{suffix}").read_bytes() == (tmp_path / f"whole.{suffix}").read_bytes()
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_malformed_record_is_named_and_the_work_before_it_is_kept(tag, tmp_path):
+    write(tmp_path / "in.jsonl", [*TEXTS[:8], 7, *TEXTS[9:]])
+    assert "in.jsonl, line 9" in tag(fails=True)
+    write(tmp_path / "in.jsonl", TEXTS)
+    (tmp_path / "out.jsonl.parts" / "notes.jsonl").write_text("mine")
+    tag()
+    assert tag.done == TEXTS[8:]
+    assert [json.loads(line)["text"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == TEXTS
+    assert [file.name for file in (tmp_path / "out.jsonl.parts").iterdir()] == ["notes.jsonl"]
+
+
+def test_a_changed_record_is_tagged_again(tag, tmp_path, caplog):
+    tag(stop_after=10, fails=True)
+    texts = [*TEXTS[:2], "Bats 12 of the river.", *TEXTS[3:]]
+    write(tmp_path / "in.jsonl", texts)
+    tag()
+    assert tag.done == texts[2:4] + texts[10:]
+    assert "line 3: the input, model or options have changed" in caplog.text
+
+
+@pytest.mark.parametrize("change", ["--top-k", "--inventory", "--precision", "--model"])
+def test_another_model_or_option_starts_afresh(tag, saved_model, tmp_path, change):
+    values = {"--top-k": 2, "--inventory": DATA / "terms.csv", "--precision": "bf16", "--model": tmp_path / "other"}
+    if change == "--model":
+        other = pipeline("word-sense-disambiguation", model=saved_model)
+        shaken(other.model)
+        other.save_pretrained(values[change])
+    tag(stop_after=10, fails=True)
+    tag(change, values[change])
+    assert tag.done == TEXTS
+
+
+def test_parquet_holds_what_json_lines_does_whatever_the_columns(tag, tmp_path):
+    rows = [
+        {"text": "", "id": 1, "n": 1, "none": None},
+        {"text": "a \ud83d bat", "id": "x", "n": 2, "tags": ["a"], "targets": [{"start": 4, "end": 7, "id": 5}]},
+    ]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    tag("--top-k", 2)
+    tag("--top-k", 2, output="out.parquet")
+    (target,) = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1])["targets"]
+    targets = [target | {"id": "5", "gold": None}]
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [
+        {"text": "", "id": "1", "n": 1, "none": None, "tags": None, "targets": []},
+        {"text": "a ? bat", "id": '"x"', "n": 2, "none": None, "tags": '["a"]', "targets": targets},
+    ]
+
+
+@pytest.mark.slow
+def test_two_processes_finish_a_killed_job_in_input_order(cli, saved_model, tmp_path):
+    write(tmp_path / "in.jsonl", [f"Bank {number} of the river." + " " * 4000 for number in range(400)])
+    command = ["tag", "--model", saved_model, "--input", tmp_path / "in.jsonl", "--output"]
+    with subprocess.Popen([sys.executable, "-m", "hf_wsd", *command, tmp_path / "out.jsonl"]) as first:
+        while first.poll() is None and not any(tmp_path.glob("out.jsonl.parts/1-*")):
+            time.sleep(0.005)
+        first.kill()
+    assert not (tmp_path / "out.jsonl").exists()
+    messages = launch("-m", "hf_wsd", *command, tmp_path / "out.jsonl")
+    assert "Going on from" in messages
+    assert "have changed" not in messages
+    cli(*command, tmp_path / "alone.jsonl")
+    together, alone = (
+        [json.loads(line, parse_float=lambda _: None) for line in (tmp_path / name).read_text().splitlines()]
+        for name in ("out.jsonl", "alone.jsonl")
+    )
+    assert together == alone
+    assert [row["n"] for row in together] == list(range(400))
