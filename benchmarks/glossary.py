@@ -12,6 +12,7 @@ from typing import Any
 from hf_wsd import Sense, SenseInventory, load_corpus
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.evaluation import build_report, predict_instances
+from hf_wsd.inference import Predictor
 
 
 def as_glossary_row(sense: Sense) -> Sense:
@@ -38,22 +39,25 @@ def main() -> None:
     # In a glossary the order of senses says nothing, and neither may WordNet's.
     senses = sorted((sense for word in words for sense in wordnet.senses(*word)), key=lambda sense: sense.definition)
     own_senses = SenseInventory.from_senses(as_glossary_row(sense) for sense in senses if sense.key in keys)
-    rest = SenseInventory.from_senses(sense for sense in senses if sense.key not in keys)
+    rest = wordnet.without(keys)
     inventories = {
         "wordnet": wordnet,
         "glossary_alone": SenseInventory.from_senses(map(as_glossary_row, senses)),
         "glossary_merged": own_senses.merge(rest),
         "merged_with_no_count": SenseInventory.from_senses(replace(sense, count=0) for sense in own_senses).merge(rest),
     }
-    predictor = load_pipeline(args).predictor
+    wsd = load_pipeline(args).predictor
+    predictors = {
+        title: Predictor(wsd.model, wsd.processor.with_inventory(inventory), args.precision)
+        for title, inventory in inventories.items()
+    }
     results: dict[str, Any] = {}
     for name, chosen in (("rare", rare), ("everyday", everyday)):
         ids = {own["id"] for own in chosen}
         subset = [record | {"targets": [own for own in record["targets"] if own["id"] in ids]} for record in records]
         chance = statistics.mean(len(own["gold"]) / len(wordnet.senses(own["lemma"], own["pos"])) for own in chosen)
         results[name] = {"targets": len(chosen), "random": round(chance, 4)}
-        for title, inventory in inventories.items():
-            predictor.processor = predictor.processor.with_inventory(inventory)
+        for title, predictor in predictors.items():
             results[name][title] = round(build_report(predict_instances(predictor, subset))["f1"], 4)
     print(json.dumps(results, indent=2))
 

@@ -33,6 +33,12 @@ def no_gloss_vectors_on_disk():
         yield
 
 
+@pytest.fixture(autouse=True)
+def slow_tests_share_gloss_vectors(request, tmp_path_factory, monkeypatch):
+    if request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("HF_WSD_GLOSS_CACHE", str(tmp_path_factory.getbasetemp() / "glosses"))
+
+
 @pytest.fixture(scope="session")
 def benchmark_data():
     """The folder of real corpora, which the project may not hold. See docs/development.md."""

@@ -104,6 +104,18 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
             yield row, parse_record(row, f"{path}, line {row['line']}")
 
 
+def with_records(corpus: "Dataset", records: Iterable[dict[str, Any]]) -> "Dataset":
+    """Return a corpus from `load_corpus` with further records after its own."""
+    from datasets import Dataset, concatenate_datasets
+
+    rows = [_row(raw, parse_record(raw)) for raw in records]
+    if not rows:
+        return corpus
+    joined = concatenate_datasets([corpus, Dataset.from_list(rows, corpus.features)])
+    joined.info.dataset_name = source_of(corpus)
+    return joined
+
+
 def hold_out_documents(corpus: "Dataset", documents: Iterable[str]) -> tuple["Dataset", "Dataset"]:
     """Split a corpus into the rest and the named documents, such as `["brown1/br-a01"]`."""
     held_out, names = set(documents), list(corpus["document"])

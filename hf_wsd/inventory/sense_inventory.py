@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from ..errors import WSDError
 from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
 from .glossary import GLOSSARY_SUFFIXES, read_glossary
+from .graph import COLUMN, SynsetGraph
 from .morphology import Exceptions, base_forms
 from .pos import PARTS_OF_SPEECH, normalize_pos
 from .sense import Sense, normalize_lemma
@@ -162,7 +163,9 @@ class SenseInventory:
         exceptions = {pos: {**other.exceptions.get(pos, {}), **self.exceptions.get(pos, {})} for pos in PARTS_OF_SPEECH}
         notice = "\n\n".join(filter(None, dict.fromkeys((self.notice, other.notice))))
         metadata = _metadata(f"{self.name} and {other.name}", notice, exceptions)
-        return SenseInventory(pa.concat_tables([own, theirs]).replace_schema_metadata(metadata))
+        return SenseInventory(
+            pa.concat_tables([own, theirs], promote_options="default").replace_schema_metadata(metadata)
+        )
 
     def split_terms(self) -> tuple["SenseInventory", "SenseInventory"]:
         """Return the senses that have no synset, which are a glossary's terms, and the rest."""
@@ -170,11 +173,35 @@ class SenseInventory:
         terms = SenseInventory(self._table.filter(is_term))
         return terms, SenseInventory(self._table.filter(pc.invert(is_term))) if terms else self
 
+    def without(self, keys: Iterable[str]) -> "SenseInventory":
+        """Return an inventory that lacks these senses."""
+        return SenseInventory(self._table.filter(pc.invert(pc.is_in(self._table["key"], pa.array(keys, pa.string())))))
+
     def with_examples(self, examples: Mapping[str, Sequence[str]]) -> "SenseInventory":
         """Return an inventory in which the senses with these keys have these examples after their own."""
         rows = zip(self._table["key"].to_pylist(), self._table["examples"].to_pylist(), strict=True)
         column = pa.array([[*own, *examples.get(key, ())] for key, own in rows], _WORDS)
         return SenseInventory(_with_column(self._table, "examples", column))
+
+    def with_links(self, links: Mapping[str, Sequence[int]]) -> "SenseInventory":
+        """Return an inventory in which the synsets with these names link to those with these `synset_number`s."""
+        column = pa.array([links.get(name) for name in self._table["synset"].to_pylist()], pa.list_(pa.int32()))
+        return SenseInventory(self._table.append_column(COLUMN, column))
+
+    def with_senses(self, senses: Iterable[Sense]) -> "SenseInventory":
+        """Return an inventory in which the senses with the same keys have the `count` and `examples` of these."""
+        changed, table = {sense.key: sense for sense in senses}, self._table
+        for field in ("count", "examples"):
+            rows = zip(table["key"].to_pylist(), table[field].to_pylist(), strict=True)
+            values = [getattr(changed[key], field) if key in changed else own for key, own in rows]
+            table = _with_column(table, field, pa.array(values, _SENSE_FIELDS[field]))
+        return SenseInventory(table)
+
+    def related(self, sense: Sense) -> list[Sense]:
+        """Return a sense of each synset that this one's links to."""
+        if sense.offset is None or sense.pos is None or COLUMN not in self._table.column_names:
+            return []
+        return [_sense(self._row(row)) for row in self._graph.related_rows(sense.offset, sense.pos)]
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
@@ -182,7 +209,7 @@ class SenseInventory:
         if lemma not in self._built:
             if lemma not in self._rows_by_lemma:
                 return ()
-            rows = [self._table.slice(row, 1).to_pylist()[0] for row in self._rows_by_lemma[lemma]]
+            rows = map(self._row, self._rows_by_lemma[lemma])
             self._built[lemma] = tuple(map(_sense, sorted(rows, key=lambda row: row["rank"])))
         if pos is None:
             return self._built[lemma]
@@ -221,6 +248,13 @@ class SenseInventory:
 
     def __repr__(self) -> str:
         return f"SenseInventory({self.name!r}, {len(self):,} senses)"
+
+    def _row(self, row: int) -> dict[str, Any]:
+        return self._table.select([*_SENSE_FIELDS, "rank"]).slice(row, 1).to_pylist()[0]
+
+    @cached_property
+    def _graph(self) -> SynsetGraph:
+        return SynsetGraph(self._table)
 
     @cached_property
     def _rows_by_lemma(self) -> dict[str, list[int]]:

@@ -1,16 +1,20 @@
 """Exporting WordNet 3.0 through nltk."""
 
 import warnings
+from collections import Counter
+from typing import Any
 
 from nltk.corpus.reader import WordNetCorpusReader
 
 from ..errors import WSDError
+from .graph import synset_number
 from .nltk_data import find_nltk_corpus
 from .pos import normalize_pos
 from .sense import Sense
 from .sense_inventory import SenseInventory
 
 _LETTER_BY_SYNSET_TYPE = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+_LINKS_OF_A_RELATION = 16
 
 
 class _EnglishWordNet(WordNetCorpusReader):
@@ -61,4 +65,40 @@ def export_wordnet() -> SenseInventory:
         forms = exceptions[name.upper()] = {}
         for form, *bases in lines(f"{name}.exc"):
             forms.setdefault(form, []).extend(bases)
-    return SenseInventory.from_senses(senses, "WordNet 3.0", exceptions, notice=reader.raw("LICENSE"))
+    inventory = SenseInventory.from_senses(senses, "WordNet 3.0", exceptions, notice=reader.raw("LICENSE"))
+    return inventory.with_links(_links(reader, senses))
+
+
+def _related(synset: Any) -> list[list[Any]]:
+    """Return the synsets that are broader, narrower, similar, derived and otherwise associated."""
+
+    def by_word(*relations: str) -> list[Any]:
+        return [word.synset() for own in synset.lemmas() for name in relations for word in getattr(own, name)()]
+
+    parts = synset.part_meronyms() + synset.part_holonyms() + synset.member_meronyms() + synset.member_holonyms()
+    return [
+        synset.hypernyms() + synset.instance_hypernyms(),
+        synset.hyponyms() + synset.instance_hyponyms(),
+        synset.similar_tos() + synset.also_sees() + synset.verb_groups() + synset.attributes(),
+        by_word("derivationally_related_forms", "pertainyms"),
+        synset.topic_domains() + parts + synset.entailments() + synset.causes() + by_word("antonyms"),
+    ]
+
+
+def _links(reader: WordNetCorpusReader, senses: list[Sense]) -> dict[str, list[int]]:
+    """Link only synsets that have an ambiguous or a tagged word. The others would double the glosses to encode."""
+    rivals = Counter((sense.lemma, sense.pos) for sense in senses)
+    counts: Counter[str] = Counter()
+    for sense in senses:
+        if sense.count or rivals[sense.lemma, sense.pos] > 1:
+            counts[str(sense.synset)] += sense.count or 0
+
+    def commonest(synsets: list[Any]) -> list[Any]:
+        kept = {synset for synset in synsets if synset.name() in counts}
+        return sorted(kept, key=lambda synset: (-counts[synset.name()], synset.name()))[:_LINKS_OF_A_RELATION]
+
+    def numbers(name: str) -> list[int]:
+        others = (other for group in _related(reader.synset(name)) for other in commonest(group))
+        return sorted({synset_number(other.offset(), normalize_pos(other.pos())) for other in others})
+
+    return {name: numbers(name) for name in counts}

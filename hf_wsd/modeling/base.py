@@ -110,6 +110,10 @@ class WSDModel(InstalledCode, PreTrainedModel):
         """Describe the arguments of `forward` that training can compute once."""
         return []
 
+    def sense_parts(self) -> list[FrozenPart]:
+        """Describe the arguments of `forward` that depend on senses alone, which prediction can keep."""
+        return []
+
     def unmeasured_parts(self) -> list[FrozenPart]:
         """Describe what a `measure` method needs from the training data before the first step."""
         return []

@@ -35,6 +35,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
         target_pooling, gloss_pooling: The `mean` of the subwords, or the `first`.
         center_glosses: Subtract the mean gloss vector, which `WSDTrainer` measures before it starts.
         lexicographer_files: Learn a vector for each of this many WordNet semantic fields (45, or 0).
+        link_rank: Above 0, a sense also draws on its examples and related senses, through maps of this rank.
+        related_dropout: The share of senses that training shows without related senses, as a glossary's are.
         projection_size: The width of a residual MLP on each side, or 0 for none.
         use_head: Use the disentangling heads. Without them this is a plain bi-encoder.
         head_rank: None for full maps with a random start; a rank for small maps that start as the identity.
@@ -46,6 +48,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
         initial_scale: Where that scale starts.
         frequency_prior: Add w × log(tag count + 0.5) to each score, with a learned w.
         prediction_prior_factor: Multiplies w outside training, since the counts fit SemCor best.
+        prediction_prior_smoothing: Replaces the 0.5 outside training. More is kinder to senses with no count.
+        temperature: Divides the scores outside training, to calibrate the probabilities.
     """
 
     model_type = "disentangled_bi_encoder"
@@ -67,6 +71,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
     gloss_pooling: str = "first"
     center_glosses: bool = False
     lexicographer_files: int = 0
+    link_rank: int = 0
+    related_dropout: float = 0.1
     projection_size: int = 0
     use_head: bool = True
     head_rank: int | None = None
@@ -79,6 +85,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
     initial_scale: float = 15.0
     frequency_prior: bool = False
     prediction_prior_factor: float = 0.5
+    prediction_prior_smoothing: float = 0.5
+    temperature: float = 1.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
@@ -114,5 +122,9 @@ class DisentangledBiEncoderConfig(WSDConfig):
                 "A shared encoder that one side tunes in full changes for the other side too. "
                 "Set both tunings to 'full', or share_encoder to False."
             )
+        if self.link_rank and not (self.center_glosses and self.frozen_layers and self.context_tuning != "frozen"):
+            raise WSDError("link_rank needs center_glosses, and a tuned context encoder with frozen_layers above 0.")
+        if min(self.temperature, self.prediction_prior_smoothing) <= 0:
+            raise WSDError("temperature and prediction_prior_smoothing must be above 0.")
         if self.delta <= 0 or not 1 <= self.num_factors <= self.hidden_size:
             raise WSDError("delta must be above 0, and num_factors between 1 and the hidden size.")

@@ -12,10 +12,13 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from ..errors import WSDError
 from .backbones import add_adapters, build_backbone
 from .base import LossTerms, WSDModel, gold_cross_entropy
 from .configuration_disentangled import DisentangledBiEncoderConfig
-from .disentangling_head import DisentanglingHead, ZeroStartLinear
+from .disentangling_head import ZeroStartLinear
+from .sense_links import LinkedMean, unit_rms
+from .side import Side
 from .tower import FrozenPart, Tower
 
 
@@ -27,45 +30,14 @@ class DisentangledBiEncoderOutput(ModelOutput):
         loss: The cross-entropy, averaged over the targets that have a gold sense. Given with `labels`.
         logits: `[T, C]`. Places past a target's last candidate hold the lowest float.
         kl_target, kl_gloss: The KL terms per dimension, averaged over vectors. Given with `labels`.
+        negatives: The cross-entropy of the gold senses against the batch's other senses. Given in training.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
     kl_target: Tensor | None = None
     kl_gloss: Tensor | None = None
-
-
-def _unit_rms(x: Tensor) -> Tensor:
-    return nn.functional.normalize(x, dim=-1) * math.sqrt(x.shape[-1])
-
-
-class _Side(nn.Module):
-    """What follows the encoder on one side: from a pooled vector to x, z and the KL term."""
-
-    def __init__(self, config: DisentangledBiEncoderConfig) -> None:
-        super().__init__()
-        self.config = config
-        size, width = config.hidden_size, config.projection_size
-        self.projection = (
-            nn.Sequential(nn.Linear(size, width), nn.GELU(), ZeroStartLinear(width, size)) if width else None
-        )
-        self.head = (
-            DisentanglingHead(size, config.num_factors, config.delta, config.head_rank) if config.use_head else None
-        )
-
-    def forward(self, x: Tensor, with_kl: bool) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        if self.projection is not None:
-            x = x + self.projection(x)
-        if self.config.similarity == "cosine":
-            x = _unit_rms(x)
-        if self.head is None:
-            return x, None, None
-        noisy = self.training and self.config.head_noise
-        if not (noisy or with_kl):
-            return x, self.head.mean(x), None
-        gaussians = self.head(x)
-        z = gaussians.sample() if noisy else 0.5 * (gaussians.mu1 + gaussians.mu2)
-        return x, z, gaussians.kl_per_dimension().mean() if with_kl else None
+    negatives: Tensor | None = None
 
 
 class DisentangledBiEncoderForWSD(WSDModel):
@@ -83,7 +55,17 @@ class DisentangledBiEncoderForWSD(WSDModel):
     config_class = DisentangledBiEncoderConfig
     base_model_prefix = "bi_encoder"
     main_input_name = "context_input_ids"
-    adjustable_settings = ("alpha", "beta", "frozen_dropout", "head_noise", "prediction_prior_factor")
+    accepts_loss_kwargs = False  # Or the stock Trainer would take `sense_inputs` for them.
+    adjustable_settings = (
+        "alpha",
+        "beta",
+        "frozen_dropout",
+        "related_dropout",
+        "head_noise",
+        "prediction_prior_factor",
+        "prediction_prior_smoothing",
+        "temperature",
+    )
 
     def __init__(self, config: DisentangledBiEncoderConfig, backbone: PreTrainedModel | None = None) -> None:
         """Build a model at random, or around `backbone`, which both encoders then start from."""
@@ -94,10 +76,13 @@ class DisentangledBiEncoderForWSD(WSDModel):
         if not config.share_encoder:
             self.gloss_encoder = build_backbone(config.gloss_config) if backbone is None else copy.deepcopy(backbone)
             config.gloss_config = self.gloss_encoder.config
-        self.target_side, self.gloss_side = _Side(config), _Side(config)
+        self.target_side, self.gloss_side = Side(config), Side(config)
         size, files = config.hidden_size, config.lexicographer_files
         self.gloss_mean = nn.Buffer(torch.zeros(size)) if config.center_glosses else None
         self.file_vectors = nn.Parameter(torch.zeros(files, size)) if files else None
+        if config.link_rank:
+            self.example_mean = nn.Buffer(torch.zeros(size))
+            self.examples, self.related = LinkedMean(size, config.link_rank), LinkedMean(size, config.link_rank)
         self.log_scale = nn.Parameter(torch.zeros(())) if config.similarity == "cosine" else None
         self.prior_weight = nn.Parameter(torch.zeros(())) if config.frequency_prior else None
         self.post_init()
@@ -125,125 +110,171 @@ class DisentangledBiEncoderForWSD(WSDModel):
     def encode_targets(
         self, input_ids: Tensor, attention_mask: Tensor, target_spans: Tensor, states: Tensor | None = None
     ) -> Tensor:
-        """Return target vectors `[T, n]`. Each row of `target_spans` `[T, 3]` is window, start and end."""
+        """Return the targets' x, `[T, n]`. Each row of `target_spans` `[T, 3]` is window, start and end."""
         tokens = self.context_tower(input_ids, attention_mask, states)
         window, start, end = target_spans.unbind(1)
         if self.config.target_pooling == "first":
-            return tokens[window, start]
-        positions = start[:, None] + torch.arange(int((end - start).max()), device=start.device)
-        inside = positions < end[:, None]
-        return _masked_mean(tokens[window[:, None], positions * inside], inside)
+            targets = tokens[window, start].to(self.dtype)
+        else:
+            positions = start[:, None] + torch.arange(int((end - start).max()), device=start.device)
+            inside = positions < end[:, None]
+            targets = _masked_mean(tokens[window[:, None], positions * inside], inside).to(self.dtype)
+        with _exactly(targets):
+            return self.target_side.project(targets if self.log_scale is None else unit_rms(targets))
 
     def encode_glosses(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Tensor:
         """Return gloss vectors `[G, n]`. They depend on the gloss encoder alone, so they can be kept."""
         tokens = self.gloss_tower(input_ids, attention_mask, states)
         return tokens[:, 0] if self.config.gloss_pooling == "first" else _masked_mean(tokens, attention_mask)
 
+    def encode_examples(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        """Return `[E, n]`: what the context encoder's frozen layers make of the ids that are marked by being `~id`."""
+        marked = input_ids < 0
+        states = self.context_tower.frozen_states(torch.where(marked, ~input_ids, input_ids), attention_mask)
+        return _masked_mean(states, marked)
+
+    def encode_senses(
+        self,
+        gloss_input_ids: Tensor,
+        gloss_attention_mask: Tensor,
+        gloss_files: Tensor,
+        related_links: Any = None,
+        example_links: Tensor | None = None,
+        example_input_ids: Any = None,
+        example_attention_mask: Any = None,
+        gloss_states: Tensor | None = None,
+        gloss_vectors: Tensor | None = None,
+        example_vectors: Tensor | None = None,
+    ) -> Tensor:
+        """Return the x of S senses, `[S, n]`. They depend on no context, so prediction keeps them.
+
+        Args:
+            gloss_input_ids, gloss_attention_mask: `[G, L]`: the senses' glosses, and then those of related senses.
+            gloss_files: `[S]`: each sense's lexicographer file, or -1.
+            related_links, example_links: `[K, 2]`: a sense, and a gloss or an example that it is linked to.
+            example_input_ids, example_attention_mask: `[E, L']`.
+            gloss_states, gloss_vectors, example_vectors: What `frozen_parts` describes, if it is known.
+        """
+        if bool(self.config.link_rank) != (related_links is not None):
+            raise WSDError("A model with link_rank needs a processor with sense_links, and the other way round.")
+        if gloss_vectors is None:
+            gloss_vectors = self.encode_glosses(gloss_input_ids, gloss_attention_mask, gloss_states)
+        if example_vectors is None and self.config.link_rank:
+            example_vectors = self.encode_examples(example_input_ids, example_attention_mask)
+        with _exactly(gloss_vectors):
+            glosses = gloss_vectors.to(self.dtype)
+            if self.gloss_mean is not None:
+                glosses = unit_rms(glosses) - self.gloss_mean
+            if self.log_scale is not None:
+                glosses = unit_rms(glosses)
+            senses = glosses[: len(gloss_files)]
+            if self.file_vectors is not None:
+                fields = nn.functional.embedding(gloss_files.clamp(min=0), self.file_vectors)
+                senses = senses + fields * (gloss_files >= 0)[:, None]
+            if example_vectors is not None:
+                examples = unit_rms(unit_rms(example_vectors.to(self.dtype)) - self.example_mean)
+                senses = senses + self.examples(len(senses), examples, example_links)
+                if self.training:
+                    kept = torch.rand(len(senses), device=senses.device) >= self.config.related_dropout
+                    related_links = related_links[kept[related_links[:, 0]]]
+                senses = senses + self.related(len(senses), glosses, related_links)
+            return self.gloss_side.project(senses)
+
     def forward(
         self,
         context_input_ids: Tensor,
         context_attention_mask: Tensor,
         target_spans: Tensor,
-        gloss_input_ids: Tensor,
-        gloss_attention_mask: Tensor,
-        gloss_files: Tensor,
         candidate_glosses: Tensor,
         candidate_counts: Tensor,
         labels: Tensor | None = None,
         context_states: Tensor | None = None,
-        gloss_states: Tensor | None = None,
-        gloss_vectors: Tensor | None = None,
+        sense_vectors: Tensor | None = None,
+        **sense_inputs: Tensor,
     ) -> DisentangledBiEncoderOutput:
-        """Score T targets in W windows against G distinct glosses.
+        """Score T targets in W windows against S distinct senses.
 
         Args:
             context_input_ids, context_attention_mask: `[W, L]`.
             target_spans: `[T, 3]`: each target's window, first subword, and end.
-            gloss_input_ids, gloss_attention_mask: `[G, L']`.
-            gloss_files: `[G]`: each gloss's lexicographer file, or -1.
-            candidate_glosses: `[T, C]`: each candidate's gloss, or -1 past the last.
+            candidate_glosses: `[T, C]`: which of the senses each candidate is, or -1 past the last.
             candidate_counts: `[T, C]`: each candidate's tag count.
             labels: `[T, C]`: true for gold candidates.
-            context_states, gloss_states, gloss_vectors: What `frozen_parts` describes, if it is known.
+            context_states: What `frozen_parts` describes, if it is known.
+            sense_vectors, sense_inputs: The result of `encode_senses`, or else its arguments.
         """
         targets = self.encode_targets(context_input_ids, context_attention_mask, target_spans, context_states)
-        if gloss_vectors is None:
-            gloss_vectors = self.encode_glosses(gloss_input_ids, gloss_attention_mask, gloss_states)
-        # What follows is cheap, and half precision would blur close scores and the KL terms.
-        with torch.autocast(targets.device.type, enabled=False):
-            return self._score(
-                targets.to(self.dtype),
-                gloss_vectors.to(self.dtype),
-                gloss_files,
-                candidate_glosses,
-                candidate_counts,
-                None if labels is None else labels.bool(),
-            )
+        senses = self.encode_senses(**sense_inputs) if sense_vectors is None else sense_vectors
+        with _exactly(targets):
+            gold = None if labels is None else labels.bool()
+            return self._score(targets, senses, candidate_glosses, candidate_counts, gold)
 
     def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
-        return {name: (output[name], args.kl_weight) for name in ("kl_target", "kl_gloss") if name in output}
+        terms = {name: (output[name], args.kl_weight) for name in ("kl_target", "kl_gloss") if name in output}
+        if args.negatives_weight and "negatives" in output:
+            terms["negatives"] = (output.negatives, args.negatives_weight)
+        return terms
 
-    def gloss_vector_part(self) -> FrozenPart:
-        """Describe the gloss vectors, which hold for as long as the gloss encoder's weights do."""
+    def sense_parts(self) -> list[FrozenPart]:
+        """Describe the vectors that `encode_senses` takes, which hold for as long as the encoder's weights do."""
         module, pooling = self.gloss_tower.whole_module(), self.config.gloss_pooling
-        return FrozenPart("gloss_vectors", "gloss_", module, self.encode_glosses, pooling)
+        parts = [FrozenPart("gloss_vectors", "gloss_", module, self.encode_glosses, pooling)]
+        if self.config.link_rank:
+            module = self.context_tower.frozen_module()
+            parts.append(FrozenPart("example_vectors", "example_", module, self.encode_examples, ""))
+        return parts
 
     def frozen_parts(self) -> list[FrozenPart]:
         parts = []
         for side, tower in (("context", self.context_tower), ("gloss", self.gloss_tower)):
             if side == "gloss" and tower.tuning == "frozen":
-                parts.append(self.gloss_vector_part())
+                parts += self.sense_parts()
             elif tower.has_frozen_part:
                 parts.append(FrozenPart(f"{side}_states", f"{side}_", tower.frozen_module(), tower.frozen_states, ""))
         return parts
 
     def unmeasured_parts(self) -> list[FrozenPart]:
-        return [] if self.gloss_mean is None or self.gloss_mean.any() else [self.gloss_vector_part()]
+        return [] if self.gloss_mean is None or self.gloss_mean.any() else self.sense_parts()
 
     @torch.no_grad()
-    def measure(self, gloss_vectors: Tensor) -> None:
-        """Set the centre of the glosses from the vectors `[G, n]` of all the training glosses."""
+    def measure(self, gloss_vectors: Tensor, example_vectors: Tensor | None = None) -> None:
+        """Set the centres from the vectors of all the training glosses and examples."""
         assert self.gloss_mean is not None
-        self.gloss_mean.copy_(_unit_rms(gloss_vectors.float()).mean(0))
+        self.gloss_mean.copy_(unit_rms(gloss_vectors.float()).mean(0))
+        if example_vectors is not None:
+            self.example_mean.copy_(unit_rms(example_vectors.float()).mean(0))
 
     def _score(
-        self,
-        targets: Tensor,
-        glosses: Tensor,
-        files: Tensor,
-        candidates: Tensor,
-        counts: Tensor,
-        labels: Tensor | None,
+        self, targets: Tensor, senses: Tensor, candidates: Tensor, counts: Tensor, labels: Tensor | None
     ) -> DisentangledBiEncoderOutput:
         config = self.config
-        if self.gloss_mean is not None:
-            glosses = _unit_rms(glosses) - self.gloss_mean
-        if self.log_scale is not None:
-            targets, glosses = _unit_rms(targets), _unit_rms(glosses)
-        if self.file_vectors is not None:
-            glosses = glosses + nn.functional.embedding(files.clamp(min=0), self.file_vectors) * (files >= 0)[:, None]
-        x_target, z_target, kl_target = self.target_side(targets, with_kl=labels is not None)
-        x_gloss, z_gloss, kl_gloss = self.gloss_side(glosses, with_kl=labels is not None)
+        z_target, kl_target = self.target_side.disentangle(targets, with_kl=labels is not None)
+        z_gloss, kl_gloss = self.gloss_side.disentangle(senses, with_kl=labels is not None)
 
         def similarity(target: Tensor, gloss: Tensor) -> Tensor:
             target, gloss = target.float(), gloss.float()
             if self.log_scale is not None:
                 target = nn.functional.normalize(target, dim=1) * self.log_scale.exp()
                 gloss = nn.functional.normalize(gloss, dim=1)
-            return (target @ gloss.T).gather(1, candidates.clamp(min=0))
+            return target @ gloss.T
 
-        logits = similarity(x_target, x_gloss)  # Eq. 26
-        if z_target is not None:
-            logits = config.alpha * logits + config.beta * similarity(z_target, z_gloss)  # Eq. 33 and 34
+        scores = similarity(targets, senses)  # Eq. 26
+        if z_target is not None and z_gloss is not None:
+            scores = config.alpha * scores + config.beta * similarity(z_target, z_gloss)  # Eq. 33 and 34
+        logits = scores.gather(1, candidates.clamp(min=0))
+        negatives = _against_others(scores, candidates, labels) if self.training and labels is not None else None
         if self.prior_weight is not None:
             if self.training and labels is not None:
                 # The counts were taken on the training corpus, so each target has counted itself.
                 counts = (counts - labels.to(counts.dtype)).clamp(min=0)
             factor = 1.0 if self.training else config.prediction_prior_factor
-            logits = logits + factor * self.prior_weight * torch.log(counts + 0.5)
+            smoothing = 0.5 if self.training else config.prediction_prior_smoothing
+            logits = logits + factor * self.prior_weight * torch.log(counts + smoothing)
+        if not self.training:
+            logits = logits / config.temperature
         logits = logits.masked_fill(candidates < 0, torch.finfo(logits.dtype).min)
         loss = None if labels is None else gold_cross_entropy(logits, labels)  # Eq. 35
-        return DisentangledBiEncoderOutput(loss=loss, logits=logits, kl_target=kl_target, kl_gloss=kl_gloss)
+        return DisentangledBiEncoderOutput(loss, logits, kl_target, kl_gloss, negatives)
 
     def _freeze(self) -> None:
         towers = (self.context_tower, self.gloss_tower)
@@ -254,11 +285,12 @@ class DisentangledBiEncoderForWSD(WSDModel):
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, ZeroStartLinear):
+        if isinstance(module, ZeroStartLinear | LinkedMean):
             module.reset_parameters()
         elif module is self:
             starts = (
                 (self.gloss_mean, 0.0),
+                (getattr(self, "example_mean", None), 0.0),
                 (self.file_vectors, 0.0),
                 (self.log_scale, math.log(self.config.initial_scale)),
                 (self.prior_weight, 0.8),
@@ -268,6 +300,22 @@ class DisentangledBiEncoderForWSD(WSDModel):
                     init.constant_(tensor, start)
         else:
             super()._init_weights(module)
+
+
+def _exactly(tensor: Tensor) -> torch.autocast:
+    """What follows the encoders is cheap, and half precision would blur close scores and the KL terms."""
+    return torch.autocast(tensor.device.type, enabled=False)
+
+
+def _against_others(scores: Tensor, candidates: Tensor, labels: Tensor) -> Tensor:
+    """Return the cross-entropy of the gold senses against those that are no candidate, from all scores `[T, S]`."""
+    rows = candidates.clamp(min=0)
+
+    def spread(flags: Tensor) -> Tensor:
+        return torch.zeros_like(scores).scatter_add(1, rows, flags.to(scores.dtype)) > 0
+
+    gold = spread(labels)
+    return gold_cross_entropy(scores.masked_fill(spread(candidates >= 0) & ~gold, torch.finfo(scores.dtype).min), gold)
 
 
 def _masked_mean(tokens: Tensor, mask: Tensor) -> Tensor:

@@ -25,19 +25,18 @@ def gloss_text(sense: Sense, synonyms: int, hypernyms: int, examples: int) -> st
 def usable_example(sense: Sense, text: str) -> str:
     """Return the sense's first example that is not taken from `text`, or an empty string.
 
-    A phrase of under four words may recur by chance, so it is refused only if it is the whole text.
-
     >>> usable_example(Sense("k", "bank", "a slope", examples=("he sat on the bank", "a bank")), "He sat on the bank.")
     'a bank'
     """
-    letters = _letters(text)
-    for example in sense.examples:
-        own = _letters(example)
-        if not (own in letters if len(example.split()) >= 4 else own == letters):
-            return example
-    return ""
+    return next((example for example in sense.examples if not is_taken_from(example, text)), "")
 
 
-@lru_cache(maxsize=256)  # A record's text is asked for once for each candidate.
+def is_taken_from(example: str, text: str) -> bool:
+    """A phrase of under four words may recur by chance, so it counts only if it is the whole text."""
+    own, letters = _letters(example), _letters(text)
+    return own == letters or (own in letters and len(example.split()) >= 4)
+
+
+@lru_cache(maxsize=4096)  # A record's text is asked for once for each candidate, and common examples again and again.
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))

@@ -1,7 +1,9 @@
 """Padding sequences of ids, and grouping them so that little padding is needed."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,9 +18,10 @@ def pad(rows: Sequence[Sequence[float]], value: float) -> Tensor:
 
 def pad_ids(sequences: Sequence[Ids], pad_id: int) -> tuple[Tensor, Tensor]:
     """Return input ids and the attention mask."""
-    ids = pad(sequences, pad_id)
     lengths = torch.tensor([len(sequence) for sequence in sequences])
-    return ids, (torch.arange(ids.shape[1]) < lengths[:, None]).long()
+    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    ids = torch.from_numpy(np.fromiter(itertools.chain.from_iterable(sequences), np.int64))
+    return torch.full(mask.shape, pad_id).masked_scatter_(mask, ids), mask.long()
 
 
 def unpad_ids(ids: Tensor, mask: Tensor) -> list[Ids]:

@@ -1,15 +1,17 @@
 """Records to the disentangled bi-encoder's tensors."""
 
 import random
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 import torch
+from torch import Tensor
 from transformers import BatchFeature
 
 from ..errors import WSDError
 from ..inventory import Sense, SenseInventory
 from .glosses import gloss_text
+from .linking import Links, link_rows, links_of
 from .padding import pad, pad_ids
 from .processing_wsd import WSDProcessor
 from .target_finder import TargetFinder
@@ -17,6 +19,7 @@ from .targets import ResolvedTarget
 from .windows import Ids, Placement, enclose, place_targets
 
 _NO_SENSE = Sense("", "", "")
+_KEPT_LINKS = 100_000
 
 
 class Item(NamedTuple):
@@ -36,6 +39,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         max_context_length, max_gloss_length: In subwords, special tokens included. A longer text is
             windowed, and a longer gloss is cut.
         gloss_synonyms, gloss_hypernyms, gloss_examples: How many of each join the definition.
+        sense_links: Link each sense to its examples and related senses, for a model with `link_rank`.
     """
 
     def __init__(
@@ -48,6 +52,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         gloss_synonyms: int = 0,
         gloss_hypernyms: int = 0,
         gloss_examples: int = 0,
+        sense_links: bool = False,
     ) -> None:
         super().__init__(tokenizer, inventory, target_finder)
         for length in (max_context_length, max_gloss_length):
@@ -61,6 +66,16 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         self.gloss_synonyms = gloss_synonyms
         self.gloss_hypernyms = gloss_hypernyms
         self.gloss_examples = gloss_examples
+        self.sense_links = sense_links
+        self._kept_links: dict[Hashable, Links] = {}
+
+    def with_inventory(self, inventory: SenseInventory) -> Self:
+        processor = super().with_inventory(inventory)
+        processor._kept_links = {}
+        return processor
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_kept_links": {}}
 
     def __call__(self, records: Any, return_tensors: str = "pt") -> BatchFeature:  # type: ignore[override]
         """Return the arguments of the model's `forward` for one record or several.
@@ -94,29 +109,58 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
     def gloss_ids(self, texts: Iterable[str]) -> list[Ids]:
         return [enclose(self.tokenizer, ids[: self.max_gloss_length - 2]) for ids in self._cached_subwords(list(texts))]
 
-    def collate(self, items: Sequence[Item]) -> BatchFeature:
-        """Batch items. Each window and each gloss is in the batch once."""
-        windows: dict[Ids, int] = {}
-        glosses: dict[tuple[str, int], int] = {}
+    def sense_identity(self, sense: Sense) -> Hashable:
+        """Return what a sense's vector depends on. The senses of one synset usually share it."""
+        links = (sense.synset or sense.lemma, sense.examples) if self.sense_links else ()
+        return self.gloss_text(sense), sense.lexicographer_file, *links
 
-        def gloss_row(sense: Sense) -> int:
-            file = -1 if sense.lexicographer_file is None else sense.lexicographer_file
-            return glosses.setdefault((self.gloss_text(sense), file), len(glosses))
+    def collate(self, items: Sequence[Item]) -> BatchFeature:
+        """Batch items. Each window and each sense is in the batch once."""
+        batch, senses = self.collate_targets(items)
+        # Encoders cannot take an empty batch.
+        return BatchFeature(batch | self.collate_senses(list(senses.values()) or [_NO_SENSE]) | self._labels(items))
+
+    def collate_targets(self, items: Sequence[Item]) -> tuple[dict[str, Tensor], dict[Hashable, Sense]]:
+        """Return the targets' tensors, and by identity the senses that `candidate_glosses` counts through."""
+        windows: dict[Ids, int] = {}
+        rows: dict[Hashable, int] = {}
+        senses: dict[Hashable, Sense] = {}
+
+        def sense_row(sense: Sense) -> int:
+            senses.setdefault(identity := self.sense_identity(sense), sense)
+            return rows.setdefault(identity, len(rows))
 
         spans = [(windows.setdefault(window, len(windows)), start, end) for (window, start, end), _, _ in items]
-        candidates = [[gloss_row(sense) for sense in item.senses] for item in items]
-        if not glosses:
-            gloss_row(_NO_SENSE)  # Encoders cannot take an empty batch.
-        context_ids, context_mask = pad_ids(list(windows), self.tokenizer.pad_token_id)
-        gloss_ids, gloss_mask = pad_ids(self.gloss_ids(text for text, _ in glosses), self.tokenizer.pad_token_id)
+        ids, mask = pad_ids(list(windows), self.tokenizer.pad_token_id)
         batch = {
-            "context_input_ids": context_ids,
-            "context_attention_mask": context_mask,
+            "context_input_ids": ids,
+            "context_attention_mask": mask,
             "target_spans": torch.tensor(spans),
-            "gloss_input_ids": gloss_ids,
-            "gloss_attention_mask": gloss_mask,
-            "gloss_files": torch.tensor([file for _, file in glosses]),
-            "candidate_glosses": pad(candidates, -1),
+            "candidate_glosses": pad([[sense_row(sense) for sense in item.senses] for item in items], -1),
             "candidate_counts": pad([[sense.count or 0 for sense in item.senses] for item in items], 0),
         }
-        return BatchFeature(batch | self._labels(items))
+        return batch, senses
+
+    def collate_senses(self, senses: Sequence[Sense]) -> dict[str, Tensor]:
+        """Return the arguments of the model's `encode_senses`."""
+        glosses = self.gloss_ids(map(self.gloss_text, senses))
+        files = [-1 if sense.lexicographer_file is None else sense.lexicographer_file for sense in senses]
+        batch = {"gloss_files": torch.tensor(files)}
+        texts = {"gloss_": glosses}
+        if self.sense_links:
+            links = [self._links(sense) for sense in senses]
+            batch["related_links"], texts["gloss_"] = link_rows([own.related for own in links], glosses)
+            batch["example_links"], examples = link_rows([own.examples for own in links], [])
+            texts["example_"] = examples or [(~self.tokenizer.cls_token_id,)]  # Encoders cannot take an empty batch.
+        for prefix, own in texts.items():
+            batch[f"{prefix}input_ids"], batch[f"{prefix}attention_mask"] = pad_ids(own, self.tokenizer.pad_token_id)
+        return batch
+
+    def _links(self, sense: Sense) -> Links:
+        """Training asks for the same senses again and again, so their links are kept."""
+        key = (self.sense_identity(sense), self.max_gloss_length)
+        if key not in self._kept_links:
+            if len(self._kept_links) > _KEPT_LINKS:
+                self._kept_links.clear()
+            self._kept_links[key] = links_of(sense, self)
+        return self._kept_links[key]

@@ -15,6 +15,9 @@ class WSDTrainingArguments(TrainingArguments):
     """A batch is made of examples: a bi-encoder's windows, or Pconan's targets. The best checkpoint is chosen by F1."""
 
     kl_weight: float = field(default=0.1, metadata={"help": "The weight of each KL term, taken per dimension."})
+    negatives_weight: float = field(
+        default=0.0, metadata={"help": "The weight of the bi-encoder's loss against the batch's other senses."}
+    )
     perturbation_weight: float = field(default=1.0, metadata={"help": "α, the weight of Pconan's perturbation term."})
     perturbation_epsilon: float = field(
         default=0.3, metadata={"help": "ε, the adversarial step's norm, in units of a token's root mean square."}
@@ -44,6 +47,10 @@ class WSDTrainingArguments(TrainingArguments):
         default=None, metadata={"help": "End a batch before it holds more than this many glosses."}
     )
     auto_bf16: bool = field(default=False, metadata={"help": "Turn bf16 on if the device has it in hardware."})
+    prediction_precision: str | None = field(
+        default=None,
+        metadata={"help": "The pipeline's precision, for evaluation and frozen glosses. By default training's own."},
+    )
     frozen_cache_dir: str | None = field(
         default=None,
         metadata={"help": "Keep the output of frozen layers here, for resumed and later runs. By default in memory."},
@@ -51,7 +58,13 @@ class WSDTrainingArguments(TrainingArguments):
     remove_unused_columns: bool = field(default=False, metadata={"help": "The processor needs whole records."})
 
     def __post_init__(self) -> None:
-        for name in ("kl_weight", "perturbation_weight", "perturbation_epsilon", "perturbation_noise"):
+        for name in (
+            "kl_weight",
+            "negatives_weight",
+            "perturbation_weight",
+            "perturbation_epsilon",
+            "perturbation_noise",
+        ):
             if getattr(self, name) < 0:
                 raise WSDError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         if self.perturbation_interval < 1:

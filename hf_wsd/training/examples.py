@@ -3,13 +3,16 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..corpora.records import parse_records
 from ..errors import WSDError
+from ..processing.glosses import is_taken_from
 from ..processing.gold import align_with_gold
 from ..processing.padding import length_batches
 from ..processing.processing_wsd import WSDProcessor
+from ..processing.targets import ResolvedTarget
 from .arguments import WSDTrainingArguments
 
 #: A processor's items that are encoded together.
@@ -27,7 +30,9 @@ def training_examples(corpus: Iterable[Any], processor: WSDProcessor, args: WSDT
         example
         for record in align_with_gold(parse_records(corpus), processor.resolver)
         if record.targets
-        for example in processor.training_examples(record.text, processor.resolver.resolve(record), rng)
+        for example in processor.training_examples(
+            record.text, [_unaided(record.text, target) for target in processor.resolver.resolve(record)], rng
+        )
     ]
     if args.max_examples_per_lemma is not None:
         examples = _capped(examples, args.max_examples_per_lemma, _lemma, rng)
@@ -38,6 +43,21 @@ def training_examples(corpus: Iterable[Any], processor: WSDProcessor, args: WSDT
             'There is nothing to train on: no target has two or more candidates and a "gold" one among them.'
         )
     return examples
+
+
+def _unaided(text: str, target: ResolvedTarget) -> ResolvedTarget:
+    """Keep the text out of the examples that it is scored against.
+
+    Where it is itself an example, no candidate has examples or a count: taking away just that one would mark the gold
+    sense, and examples are not written by frequency.
+    """
+    if any(text in sense.examples for sense in target.senses):
+        return replace(target, senses=tuple(replace(sense, examples=(), count=None) for sense in target.senses))
+    senses = []
+    for sense in target.senses:
+        kept = tuple(example for example in sense.examples if not is_taken_from(example, text))
+        senses.append(sense if kept == sense.examples else replace(sense, examples=kept))
+    return replace(target, senses=tuple(senses))
 
 
 def _lemma(item: Any) -> Hashable:

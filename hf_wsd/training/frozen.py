@@ -8,6 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ..inference.int8 import int8_view
+from ..inference.precision import resolve_precision
+from ..inference.sense_vectors import MAX_FILE_BYTES, gloss_folder
 from ..inference.vector_cache import VectorCache
 from ..modeling.tower import FrozenPart
 from ..processing.padding import unpad_ids
@@ -26,6 +29,17 @@ class FrozenOutputs:
         self.caches: dict[str, VectorCache] = {}
         self._prefixes: dict[str, str] = {}
 
+    def open(self, model: Any, args: WSDTrainingArguments) -> dict[str, VectorCache]:
+        """Return the caches. With no folder of their own, frozen gloss vectors are shared with tagging."""
+        shared = () if args.frozen_cache_dir else [part.name for part in model.sense_parts()]
+        for name in (part.name for part in model.frozen_parts() if part.name not in self.caches):
+            self.caches[name] = (
+                VectorCache(gloss_folder(), max_bytes=MAX_FILE_BYTES)
+                if name in shared
+                else VectorCache(args.frozen_cache_dir)
+            )
+        return self.caches
+
     def compute(
         self, model: Any, batches: Iterable[Mapping[str, Tensor]], pad_id: int, args: WSDTrainingArguments
     ) -> None:
@@ -33,7 +47,7 @@ class FrozenOutputs:
         frozen: list[FrozenPart] = model.frozen_parts()
         unmeasured: list[FrozenPart] = model.unmeasured_parts()
         self._prefixes = {part.name: part.inputs for part in frozen}
-        self.caches = {name: self.caches.get(name) or VectorCache(args.frozen_cache_dir) for name in self._prefixes}
+        self.open(model, args)
         prefixes = {part.inputs for part in frozen + unmeasured}
         if not prefixes:
             return
@@ -42,11 +56,16 @@ class FrozenOutputs:
             for prefix in prefixes:
                 sequences[prefix] |= dict.fromkeys(_sequences(batch, prefix))
 
+        model.eval()
+        precision = resolve_precision(args.prediction_precision or args.precision, model)
+        rounded: Any = int8_view(model) if precision == "int8" else model
+        sense_parts = {own.name: own for own in rounded.sense_parts()}
+
         def fill(cache: VectorCache, part: FrozenPart) -> VectorCache:
-            cache.fill(part, list(sequences[part.inputs]), pad_id, args.precision, not args.disable_tqdm)
+            own, rounding = (sense_parts[part.name], precision) if part.name in sense_parts else (part, args.precision)
+            cache.fill(own, list(sequences[part.inputs]), pad_id, rounding, not args.disable_tqdm)
             return cache
 
-        model.eval()
         for part in frozen:
             fill(self.caches[part.name], part)
         measurements = {}
@@ -59,5 +78,5 @@ class FrozenOutputs:
     def add_to(self, batch: Any) -> Any:
         for name, prefix in self._prefixes.items():
             results = [self.caches[name][sequence] for sequence in _sequences(batch, prefix)]
-            batch[name] = pad_sequence(results, batch_first=True)
+            batch[name] = torch.stack(results) if results[0].dim() == 1 else pad_sequence(results, batch_first=True)
         return batch

@@ -35,6 +35,7 @@ class RunArguments:
         passage_words, names: `load_corpus`'s `max_words` and `names`.
         inventory, with_wordnet: A glossary or saved inventory in place of the model's, and whether WordNet joins it.
         corpus_examples: Give senses further examples from the training data.
+        inventory_examples: Train on the inventory's example sentences too.
         overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
     """
 
@@ -51,6 +52,7 @@ class RunArguments:
     inventory: str | None = None
     with_wordnet: bool = False
     corpus_examples: bool = False
+    inventory_examples: bool = False
     overwrite: bool = False
 
 

@@ -9,12 +9,14 @@ from typing import Any
 from transformers import set_seed
 
 from ..corpora import hold_out_documents, load_corpus
+from ..corpora.loading import with_records
 from ..corpora.records import parse_records
 from ..errors import WSDError
 from ..inference.architectures import ARCHITECTURES
 from ..inference.loading import load_inventory, load_saved, saved_architecture
 from ..pretrained import model_folder
 from ..processing.gold import align_with_gold
+from ..processing.sense_examples import example_records
 from .corpus_examples import with_corpus_examples
 from .recipe import Recipe, RunArguments
 from .trainer import WSDTrainer
@@ -37,6 +39,8 @@ def run_recipe(recipe: Recipe) -> dict[str, float]:
     model, processor = load_model(recipe)
     if inventory is not None:
         processor = processor.with_inventory(inventory)
+    if run.inventory_examples:
+        train = with_records(train, example_records(processor.inventory))
     if run.corpus_examples:
         processor = processor.with_inventory(with_corpus_examples(processor.inventory, train))
     if dev is not None:

@@ -176,8 +176,8 @@ class WSDTrainer(Trainer):
         return self.accelerator.reduce(count, "sum")
 
     def _predictor(self) -> Predictor:
-        predictor = Predictor(self.model, self.processing_class, self.args.precision)
-        predictor.scorer.share_caches(self._frozen.caches)
+        predictor = Predictor(self.model, self.processing_class, self.args.prediction_precision or self.args.precision)
+        predictor.scorer.share_caches(self._frozen.open(self.model, self.args))
         return predictor
 
 

@@ -162,7 +162,7 @@ def test_a_changed_definition_gives_a_fresh_vector(wsd):
 
 def test_a_full_gloss_cache_forgets_but_stays_right(saved_model, wsd):
     small = pipeline(TASK, model=saved_model)
-    cache = small.predictor.scorer.gloss_cache
+    cache = small.predictor.scorer.senses
     cache.limit = 12
     for word in ("bank", "bat", "plant", "bank"):
         small(record(word, word, pos="NOUN"))

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 from tiny import DATA, ROOT, arbitrary_records
 
-from hf_wsd import WSDError, WSDTrainer
+from hf_wsd import SenseInventory, WSDError, WSDTrainer
 from hf_wsd.training.recipe import load_recipe
 
 
@@ -105,7 +105,7 @@ def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples" / "recipes").glob("*.yaml")))
-def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbones, tmp_path):
+def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbones, wordnet, tmp_path):
     data = tmp_path / "train.jsonl"
     options = {
         "backbone": backbone,
@@ -121,6 +121,12 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
     }
     if "frozen_layers" in (ROOT / "examples" / "recipes" / name).read_text():
         options["frozen_layers"] = 1
+    if name == "pconan-small-balanced.yaml":
+        options["architecture"] = "pconan"
+    if name == "default.yaml":
+        options["inventory"] = tmp_path / "few.parquet"  # All of WordNet's examples would take a minute.
+        senses = (sense for word in ("bank", "bat", "plant") for sense in wordnet.senses(word))
+        SenseInventory.from_senses(senses).save(options["inventory"])
     if name == "pconan-paper.yaml":
         options["backbone"] = backbones("deberta")
     output = cli(

@@ -1,0 +1,31 @@
+"""WordNet's links between synsets, as an inventory's optional column `related`."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .pos import PARTS_OF_SPEECH
+
+COLUMN = "related"
+
+
+def synset_number(offset: int, pos: str) -> int:
+    """Return the number that links name a synset by. An offset alone may recur in another part of speech."""
+    return offset * len(PARTS_OF_SPEECH) + PARTS_OF_SPEECH.index(pos)
+
+
+class SynsetGraph:
+    def __init__(self, table: pa.Table) -> None:
+        tags = pc.index_in(table["pos"], pa.array(PARTS_OF_SPEECH))
+        numbers = pc.add(pc.multiply(table["offset"], len(PARTS_OF_SPEECH)), tags)
+        self._numbers, self._rows = np.unique(pc.fill_null(numbers, -1).to_numpy(), return_index=True)
+        self._links = table[COLUMN]
+
+    def related_rows(self, offset: int, pos: str) -> list[int]:
+        """Return a row of the table for each synset that this one links to. Those that it lacks are passed over."""
+        own = self._rows_of([synset_number(offset, pos)])
+        return self._rows_of(self._links[own[0]].as_py() or []) if own else []
+
+    def _rows_of(self, numbers: list[int]) -> list[int]:
+        places = self._numbers.searchsorted(numbers).clip(max=len(self._numbers) - 1)
+        return self._rows[places[self._numbers[places] == numbers]].tolist()

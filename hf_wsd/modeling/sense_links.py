@@ -1,0 +1,31 @@
+"""Adding to a sense's gloss what its examples and its related senses say."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from transformers import initialization as init
+
+from .disentangling_head import ZeroStartLinear
+
+
+def unit_rms(x: Tensor) -> Tensor:
+    return nn.functional.normalize(x, dim=-1) * math.sqrt(x.shape[-1])
+
+
+class LinkedMean(nn.Module):
+    """Averages the vectors that each sense is linked to. Its result starts as half of that mean."""
+
+    def __init__(self, size: int, rank: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(()))
+        self.map = nn.Sequential(nn.Linear(size, rank), ZeroStartLinear(rank, size))
+
+    def reset_parameters(self) -> None:
+        init.constant_(self.weight, 0.5)
+
+    def forward(self, senses: int, vectors: Tensor, links: Tensor) -> Tensor:
+        """Return `[senses, n]`. Each row of `links` `[K, 2]` is a sense and a row of `vectors` `[V, n]`."""
+        sums = vectors.new_zeros(senses, vectors.shape[1]).index_add(0, links[:, 0], vectors[links[:, 1]])
+        means = unit_rms(sums)
+        return self.weight * means + self.map(means)
