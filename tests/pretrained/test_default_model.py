@@ -10,7 +10,7 @@ from hf_wsd.pretrained.assembly import MANIFEST_FILE, SHIPPED
 
 
 def test_the_shipped_files_are_small():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir() if file.suffix in (".safetensors", ".json")) < 18e6
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir() if file.suffix in (".safetensors", ".json")) < 14e6
 
 
 def test_the_shipped_model_has_the_recipes_settings():

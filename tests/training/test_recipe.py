@@ -123,7 +123,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         options["frozen_layers"] = 1
     if name == "pconan-small-balanced.yaml":
         options["architecture"] = "pconan"
-    if name == "default.yaml":
+    if name == "linked.yaml":
         options["inventory"] = tmp_path / "few.parquet"  # All of WordNet's examples would take a minute.
         senses = (sense for word in ("bank", "bat", "plant") for sense in wordnet.senses(word))
         SenseInventory.from_senses(senses).save(options["inventory"])
