@@ -25,12 +25,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="a .data.xml or JSON Lines file with gold senses")
     parser.add_argument("--repeats", type=int, default=3, help="warm runs, of which the median is given")
+    parser.add_argument("--disk-cache", action="store_true", help="let the first run use the gloss vectors on disk")
     add_model_options(parser)
     args = parser.parse_args()
 
     (corpus,) = load_test_sets([args.data]).values()
     records = corpus.to_list()
-    os.environ["HF_WSD_GLOSS_CACHE"] = "off"  # Or the first run would find an earlier one's vectors.
+    if not args.disk_cache:
+        os.environ["HF_WSD_GLOSS_CACHE"] = "off"
     wsd = load_pipeline(args)
 
     def targets_per_second() -> float:
@@ -43,7 +45,7 @@ def main() -> None:
         "device": str(wsd.device),
         "threads": torch.get_num_threads(),
         "precision": resolve_precision(args.precision, wsd.model),
-        "cold_targets_per_second": cold,
+        "first_run_targets_per_second": cold,
         "warm_targets_per_second": statistics.median(warm),
         "warm_runs": warm,
         "f1": build_report(predict_instances(wsd.predictor, corpus))["f1"],

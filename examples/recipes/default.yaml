@@ -34,6 +34,7 @@ head_rank: 64
 similarity: cosine
 frequency_prior: true
 prediction_prior_factor: 0.5
+temperature: 0.85
 
 # Training
 num_train_epochs: 1

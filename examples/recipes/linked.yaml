@@ -36,6 +36,7 @@ head_rank: 64
 similarity: cosine
 frequency_prior: true
 prediction_prior_factor: 0.5
+temperature: 1.15
 
 # Training
 num_train_epochs: 1

@@ -35,7 +35,8 @@ class Int8Linear(nn.Module):
         low = rows.amin(1, keepdim=True)
         step = (rows.amax(1, keepdim=True) - low).clamp(min=1e-12) / _INPUT_LEVELS
         levels = torch.zeros(len(rows) + -len(rows) % _ROW_MULTIPLE, rows.shape[1], dtype=torch.uint8)
-        levels[: len(rows)] = torch.addcmul(0.5 - low / step, rows, 1 / step).clamp_(0, _INPUT_LEVELS)
+        # By way of int16, since a direct cast to bytes is three times slower.
+        levels[: len(rows)] = torch.addcmul(0.5 - low / step, rows, 1 / step).clamp_(0, _INPUT_LEVELS).short()
         product = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, self._packed, self.scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )[: len(rows)]
