@@ -1,14 +1,16 @@
 """Score a bi-encoder on the development data, under each prior, and find the temperature that calibrates it."""
 
 import argparse
+import itertools
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import yaml
 
-from hf_wsd import hold_out_documents, load_corpus
+from hf_wsd import SenseInventory, hold_out_documents, load_corpus
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.evaluation import Instance, build_report, count_senses
 from hf_wsd.evaluation.development import without_counts_of, without_held_out_examples
@@ -19,16 +21,22 @@ from hf_wsd.pretrained import model_folder
 from hf_wsd.processing.sense_examples import example_records
 
 RECIPE = Path(__file__).parents[1] / "examples" / "recipes" / "default.yaml"
-FACTORS = (0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
-SMOOTHINGS = (0.5, 2, 5)
+FACTORS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 1)
+BONUSES = (0, 0.25, 0.5, 0.75, 1)
 TEMPERATURES = [round(0.6 + step / 20, 2) for step in range(25)]
 SLICES = ("lfs", "rare_sense", "unseen_sense", "unseen_lemma")
+
+
+class Prior(NamedTuple):
+    factor: float
+    bonus: float
 
 
 class Scored:
     """Predictions that were made with no prior, to which any prior can be added."""
 
-    def __init__(self, predictions: list[Prediction]) -> None:
+    def __init__(self, predictions: list[Prediction], prior_weight: float) -> None:
+        self.prior_weight = prior_weight
         self.targets = [prediction.resolved for prediction in predictions]
 
         def padded(rows: Any, value: float) -> torch.Tensor:
@@ -38,8 +46,9 @@ class Scored:
         self.counts = padded(([sense.count or 0 for sense in own.senses] for own in self.targets), 0)
         self.gold = padded(([sense.key in own.target.gold for sense in own.senses] for own in self.targets), 0)
 
-    def with_prior(self, weight: float, smoothing: float) -> torch.Tensor:
-        return self.logits + weight * (self.counts + smoothing).log()
+    def with_prior(self, prior: Prior) -> torch.Tensor:
+        frequency = prior.factor * self.prior_weight * (self.counts + 0.5).log()
+        return self.logits + frequency + prior.bonus * (self.counts == 0)
 
     def cross_entropy(self, logits: torch.Tensor) -> float:
         return -(logits.softmax(1) * self.gold).sum(1).log().mean().item()
@@ -58,6 +67,64 @@ class Scored:
         ]
 
 
+class Development:
+    """A saved model's predictions for the development data."""
+
+    def __init__(self, folder: str, semeval2007: str) -> None:
+        model, processor = load_saved(folder, {}, {})
+        config, inventory = model.config, processor.inventory
+        self.own_prior = Prior(config.prediction_prior_factor, config.prediction_unseen_bonus)
+        config.prediction_prior_factor, config.prediction_unseen_bonus, config.temperature = 0, 0, 1
+        documents = yaml.safe_load(RECIPE.read_text(encoding="utf-8"))["held_out_documents"]
+        train, held_out = hold_out_documents(load_corpus("semcor", names=False), documents)
+        self.seen = count_senses(train)
+        data = {
+            "held_out": (held_out, without_counts_of(inventory, held_out)),
+            "se07": (load_corpus(semeval2007), inventory),
+            "examples": (
+                example_records(SenseInventory.wordnet(), held_out=True),
+                without_held_out_examples(inventory),
+            ),
+        }
+        tagged = {}
+        for name, (corpus, senses) in data.items():
+            predictions = Predictor(model, processor.with_inventory(senses)).predict(list(parse_records(corpus)))
+            tagged[name] = [(record.text, prediction) for record, own in predictions for prediction in own]
+        self.documents = tagged["documents"] = tagged.pop("held_out") + tagged["se07"]
+        self.sets = {
+            name: Scored([prediction for _, prediction in pairs], model.prior_weight.item())
+            for name, pairs in tagged.items()
+        }
+
+    def scores(self, prior: Prior) -> dict[str, Any]:
+        """Return each set's and slice's F1, and the temperature that fits best."""
+        logits = {name: own.with_prior(prior) for name, own in self.sets.items()}
+        main_set = self.sets["documents"]
+        temperature = min(TEMPERATURES, key=lambda value: main_set.cross_entropy(logits["documents"] / value))
+        reports = {
+            name: build_report(own.instances(logits[name] / temperature), self.seen) for name, own in self.sets.items()
+        }
+        reports |= {name: reports["documents"]["slices"][name] for name in SLICES}
+        return {name: round(100 * own["f1"], 1) for name, own in reports.items()} | {
+            "temperature": temperature,
+            "calibration_error": round(reports["documents"]["calibration"]["error"], 3),
+            "targets": [own["targets"] for own in reports.values()],
+        }
+
+    def errors(self) -> Iterator[dict[str, str]]:
+        main_set = self.sets["documents"]
+        instances = main_set.instances(main_set.with_prior(self.own_prior))
+        for (text, prediction), instance in zip(self.documents, instances, strict=True):
+            if instance.answers[0] not in instance.gold:
+                start, end = prediction.resolved.target.start, prediction.resolved.target.end
+                definitions = {sense.key: sense.definition for sense in prediction.resolved.senses}
+                yield {
+                    "context": f"{text[:start][-60:]}[{text[start:end]}]{text[end:][:60]}",
+                    "gold": "; ".join(definitions.get(key, key) for key in instance.gold),
+                    "answer": definitions[instance.answers[0]],
+                }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("semeval2007", help="semeval2007.data.xml, which joins the held-out SemCor documents")
@@ -65,45 +132,11 @@ def main() -> None:
     parser.add_argument("--errors", type=Path, help="write the errors under the model's own prior here")
     args = parser.parse_args()
 
-    model, processor = load_saved(model_folder(args.model), {}, {})
-    config, wordnet = model.config, processor.inventory
-    own_prior = (config.prediction_prior_factor, config.prediction_prior_smoothing)
-    config.prediction_prior_factor, config.temperature = 0, 1
-    documents = yaml.safe_load(RECIPE.read_text(encoding="utf-8"))["held_out_documents"]
-    train, held_out = hold_out_documents(load_corpus("semcor", names=False), documents)
-    seen = count_senses(train)
-    data = {
-        "held_out": (held_out, without_counts_of(wordnet, held_out)),
-        "se07": (load_corpus(args.semeval2007), wordnet),
-        "examples": (list(example_records(wordnet, held_out=True)), without_held_out_examples(wordnet)),
-    }
-    tagged = {}
-    for name, (corpus, inventory) in data.items():
-        predictions = Predictor(model, processor.with_inventory(inventory)).predict(list(parse_records(corpus)))
-        tagged[name] = [(record.text, prediction) for record, own in predictions for prediction in own]
-    tagged["documents"] = tagged.pop("held_out") + tagged["se07"]
-    sets = {name: Scored([prediction for _, prediction in pairs]) for name, pairs in tagged.items()}
-    main_set = sets["documents"]
-
-    for factor, smoothing in [own_prior, *((factor, smoothing) for smoothing in SMOOTHINGS for factor in FACTORS)]:
-        logits = {name: own.with_prior(factor * model.prior_weight.item(), smoothing) for name, own in sets.items()}
-        temperature = min(TEMPERATURES, key=lambda value: main_set.cross_entropy(logits["documents"] / value))
-        reports = {name: build_report(own.instances(logits[name] / temperature), seen) for name, own in sets.items()}
-        scores = reports | {name: reports["documents"]["slices"][name] for name in SLICES}
-        row = {"factor": factor, "smoothing": smoothing, "temperature": temperature}
-        row |= {name: round(100 * own["f1"], 1) for name, own in scores.items()}
-        print(json.dumps(row | {"calibration_error": round(reports["documents"]["calibration"]["error"], 3)}))
-    print(json.dumps({"targets": {name: own["targets"] for name, own in scores.items()}}))
-
+    development = Development(model_folder(args.model), args.semeval2007)
     if args.errors:
-        instances = main_set.instances(main_set.with_prior(own_prior[0] * model.prior_weight.item(), own_prior[1]))
-        with args.errors.open("w", encoding="utf-8") as file:
-            for (text, prediction), instance in zip(tagged["documents"], instances, strict=True):
-                if instance.answers[0] not in instance.gold:
-                    start, end = prediction.resolved.target.start, prediction.resolved.target.end
-                    context = f"{text[:start][-60:]}[{text[start:end]}]{text[end:][:60]}"
-                    gold, answer = (wordnet[keys[0]].definition for keys in (instance.gold, instance.answers))
-                    file.write(json.dumps({"context": context, "gold": gold, "answer": answer}) + "\n")
+        args.errors.write_text("".join(json.dumps(error) + "\n" for error in development.errors()), encoding="utf-8")
+    for prior in [development.own_prior, *itertools.starmap(Prior, itertools.product(FACTORS, BONUSES))]:
+        print(json.dumps(prior._asdict() | development.scores(prior)))
 
 
 if __name__ == "__main__":

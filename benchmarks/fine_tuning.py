@@ -8,7 +8,7 @@ import json
 import tempfile
 from typing import Any
 
-from tagging import peak_memory_gb
+from measuring import peak_memory_gb
 from transformers import set_seed
 
 from hf_wsd import WSDTrainer, load_corpus

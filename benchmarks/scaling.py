@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tagging import peak_memory_gb
+from measuring import peak_memory_gb
 
 from hf_wsd import SenseInventory, load_corpus
 from hf_wsd.cli.model_options import add_model_options, load_pipeline

@@ -3,22 +3,15 @@
 import argparse
 import json
 import os
-import resource
 import statistics
-import sys
 import time
 from typing import Any
 
-import torch
+from measuring import hardware, peak_memory_gb
 
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.evaluation import build_report, load_test_sets, predict_instances
 from hf_wsd.inference.precision import resolve_precision
-
-
-def peak_memory_gb() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 2)
 
 
 def main() -> None:
@@ -41,9 +34,7 @@ def main() -> None:
 
     cold = targets_per_second()
     warm = [targets_per_second() for _ in range(args.repeats)]
-    results: dict[str, Any] = {
-        "device": str(wsd.device),
-        "threads": torch.get_num_threads(),
+    results: dict[str, Any] = hardware(wsd.device) | {
         "precision": resolve_precision(args.precision, wsd.model),
         "first_run_targets_per_second": cold,
         "warm_targets_per_second": statistics.median(warm),

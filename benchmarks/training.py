@@ -1,26 +1,43 @@
-"""Measure a recipe's training steps: speed, peak memory, and the share that building batches takes."""
+"""Time a recipe's training steps, beside bare forward and backward passes of its encoders over the same tokens."""
 
 import argparse
+import itertools
 import json
+import random
 import tempfile
-import time
 from typing import Any
 
-import torch
-from tagging import peak_memory_gb
+from measuring import hardware, peak_memory_gb, seconds
 
 from hf_wsd import WSDTrainer
-from hf_wsd.training.examples import budgeted_batches, training_examples
+from hf_wsd.inference.precision import autocast
 from hf_wsd.training.recipe import load_recipe
 from hf_wsd.training.running import load_data, load_model
 
 _WARM_UP_STEPS = 2
 
 
+def bare_passes(model: Any, batch: Any, precision: str) -> None:
+    """Run what training changes of each encoder once, with no masks of ours, heads, loss or optimizer."""
+    with autocast(precision, model.device):
+        if "input_ids" in batch:
+            outputs = [encoder(input_ids=batch["input_ids"])[0] for encoder in model.encoders()]
+        else:
+            outputs = [
+                tower(batch[f"{side}_input_ids"], batch[f"{side}_attention_mask"], batch.get(f"{side}_states"))
+                for side, tower in (("context", model.context_tower), ("gloss", model.gloss_tower))
+                if not tower.is_fixed
+            ]
+    for output in outputs:
+        output.square().mean().backward()
+    model.zero_grad()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipe", help="a Pconan recipe with max_batch_tokens")
-    parser.add_argument("--steps", type=int, default=32, help="after two that are not timed")
+    parser.add_argument("recipe", help="a recipe that trains an encoder")
+    parser.add_argument("--steps", type=int, default=20, help="after two that are not timed")
+    parser.add_argument("--records", type=int, default=200, help="how many of the training data to draw batches from")
     parser.add_argument("--set", nargs=2, action="append", default=[], metavar=("SETTING", "VALUE"))
     args = parser.parse_args()
 
@@ -28,37 +45,41 @@ def main() -> None:
         quiet = {"output_dir": folder, "eval_strategy": "no", "load_best_model_at_end": "false"}
         recipe = load_recipe(args.recipe, dict(args.set) | quiet)
         model, processor = load_model(recipe)
-        trainer = WSDTrainer(model, recipe.training, processing_class=processor)
-    examples = training_examples(load_data(recipe.run)[0], processor, recipe.training)
-    batches = budgeted_batches(examples, processor, recipe.training)
-    model, optimizer = trainer.accelerator.prepare(model, trainer.create_optimizer())
+        corpus = load_data(recipe.run)[0]
+        corpus = corpus.select(random.Random(0).sample(range(len(corpus)), min(args.records, len(corpus))))
+        trainer = WSDTrainer(model, recipe.training, train_dataset=corpus, processing_class=processor)
+    loader = trainer.get_train_dataloader()
+    batches = itertools.chain.from_iterable(itertools.repeat(loader))
+    prepared, optimizer = trainer.accelerator.prepare(model.train(), trainer.create_optimizer())
+    batch: Any = None
 
-    def step(batch: Any) -> None:
+    def build() -> None:
+        nonlocal batch
+        batch = next(batches).to(model.device)
+
+    def step() -> None:
         trainer.state.global_step += 1
-        trainer.accelerator.backward(trainer.compute_loss(model, batch.to(model.device)))
+        trainer.accelerator.backward(trainer.compute_loss(prepared, batch))
+        trainer.accelerator.clip_grad_norm_(model.parameters(), recipe.training.max_grad_norm)
         optimizer.step()
         optimizer.zero_grad()
-        if model.device.type != "cpu":
-            torch.accelerator.synchronize()
 
-    building = stepping = targets = tokens = 0.0
-    order = torch.randperm(len(batches), generator=torch.manual_seed(0)).tolist()
-    for number, row in enumerate(order[: _WARM_UP_STEPS + args.steps]):
-        started = time.perf_counter()
-        batch = processor.collate(batches[row])
-        built = time.perf_counter()
-        step(batch)
-        if number >= _WARM_UP_STEPS:
-            building, stepping = building + built - started, stepping + time.perf_counter() - built
-            targets, tokens = targets + len(batch["labels"]), tokens + batch["input_ids"].numel()
-    results = {
-        "device": str(model.device),
-        "threads": torch.get_num_threads(),
+    def bare() -> None:
+        bare_passes(model, batch, recipe.training.precision)
+
+    rows = [
+        (*map(seconds, (build, step, bare)), len(batch["labels"]), batch[model.main_input_name].numel())
+        for _ in range(_WARM_UP_STEPS + args.steps)
+    ]
+    building, stepping, passing, targets, tokens = map(sum, zip(*rows[_WARM_UP_STEPS:], strict=True))
+    whole = building + stepping
+    results = hardware(model.device) | {
         "precision": recipe.training.precision,
-        "targets_per_second": round(targets / (building + stepping), 2),
-        "tokens_per_second": round(tokens / (building + stepping)),
-        "seconds_per_step": round((building + stepping) / args.steps, 3),
-        "share_building_batches": round(building / (building + stepping), 4),
+        "targets_per_second": round(targets / whole, 1),
+        "tokens_per_second": round(tokens / whole),
+        "seconds_per_step": round(whole / args.steps, 3),
+        "share_building_batches": round(building / whole, 4),
+        "share_of_bare_speed": round(passing / whole, 2),
         "peak_memory_gb": peak_memory_gb(),
     }
     print(json.dumps(results, indent=2))

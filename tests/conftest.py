@@ -3,6 +3,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 from tiny import (
     ADAPTED,
@@ -25,6 +26,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):  # More threads than cores would wait on one another.
+    torch.set_num_threads(max(1, torch.get_num_threads() // int(workers)))
+    os.environ["OMP_NUM_THREADS"] = str(torch.get_num_threads())
+
 
 @pytest.fixture(scope="session", autouse=True)
 def no_gloss_vectors_on_disk():
@@ -34,9 +39,10 @@ def no_gloss_vectors_on_disk():
 
 
 @pytest.fixture(autouse=True)
-def slow_tests_share_gloss_vectors(request, tmp_path_factory, monkeypatch):
+def slow_tests_share_gloss_vectors(request, tmp_path_factory, worker_id, monkeypatch):
     if request.node.get_closest_marker("slow"):
-        monkeypatch.setenv("HF_WSD_GLOSS_CACHE", str(tmp_path_factory.getbasetemp() / "glosses"))
+        own = tmp_path_factory.getbasetemp()
+        monkeypatch.setenv("HF_WSD_GLOSS_CACHE", str((own if worker_id == "master" else own.parent) / "glosses"))
 
 
 @pytest.fixture(scope="session")

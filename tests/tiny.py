@@ -40,7 +40,7 @@ ADAPTED = {
     "similarity": "cosine",
     "frequency_prior": True,
 }
-LINKED = ADAPTED | {"link_rank": 4}
+LINKED = ADAPTED | {"link_rank": 4, "example_layers": 1}
 QUIET = {"disable_tqdm": True, "save_strategy": "no"}
 ONE_PLAIN_STEP = {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max_steps": 1, "logging_steps": 1}
 

@@ -9,5 +9,6 @@ max_batch_tokens: 512
 learning_rate: 2e-4
 warmup_steps: 0.1
 auto_bf16: true
+prediction_precision: auto
 logging_strategy: epoch
 save_total_limit: 1

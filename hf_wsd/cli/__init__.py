@@ -1,6 +1,7 @@
 """The `hf-wsd` command."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in _COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     args = parser.parse_args(argv)
+    if argv is None:
+        gc.freeze()  # Searching all that torch and transformers have imported for garbage would take a second.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # As the files that it reads are, whatever the locale.
     try:

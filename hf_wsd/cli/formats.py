@@ -69,14 +69,10 @@ def _cell(value: Any) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _repeatable(rows: Iterable[Row]) -> Iterable[Row]:
-    """A job's rows can be read again from disk. A stream's have to be held."""
-    return list(rows) if isinstance(rows, Iterator) else rows
-
-
 def _write_csv(stream: TextIO, rows: Iterable[Row], delimiter: str = ",") -> None:
     """Write a row for each result, and one for each input that has none."""
-    rows = _repeatable(rows)
+    if isinstance(rows, Iterator):  # A job's rows can be read again from disk. A stream's have to be held.
+        rows = list(rows)
     columns = list(dict.fromkeys(name for raw, _ in rows for name in raw if name != "targets"))
     # All quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a text.
     writer = csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
@@ -93,7 +89,7 @@ WRITERS: dict[str, Callable[[TextIO, Iterable[Row]], None]] = {
     "html": _write_html,
     "csv": _write_csv,
     "tsv": lambda stream, rows: _write_csv(stream, rows, "\t"),
-    "parquet": lambda stream, rows: write_parquet(stream.buffer, _repeatable(rows)),
+    "parquet": lambda stream, rows: write_parquet(stream.buffer, rows),
 }
 
 

@@ -1,12 +1,7 @@
-"""Running a model's encoders with 8-bit matrix products, for x86 processors that have no bf16."""
-
-from typing import Any
+"""A linear map with 8-bit matrix products, for x86 processors that have no bf16."""
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
-
-from ..modeling.views import eval_view
 
 # Without VNNI the processor adds two products in 16 bits, and 2 × 255 × 63 is the most that fits.
 _WEIGHT_LEVELS = 63
@@ -42,20 +37,3 @@ class Int8Linear(nn.Module):
         )[: len(rows)]
         product.mul_(step).addmm_(torch.cat([low, torch.ones_like(low)], 1), self.offsets)
         return product.unflatten(0, x.shape[:-1]).to(x.dtype)
-
-
-def _quantized(module: Any) -> nn.Module | None:
-    if isinstance(module, nn.Linear):
-        return Int8Linear(module.weight, module.bias)
-    if not hasattr(module, "base_layer"):
-        return None
-    base = module.base_layer
-    merged = Int8Linear(base.weight + sum(map(module.get_delta_weight, module.active_adapters)), base.bias)
-    merged.base_layer = Int8Linear(base.weight, base.bias)  # For a frozen side, which runs without adapters.
-    return merged
-
-
-@torch.no_grad()
-def int8_view(model: PreTrainedModel) -> PreTrainedModel:
-    """Return the model with its encoders' linear maps rounded. Later changes to those weights do not reach it."""
-    return eval_view(model, lambda child: eval_view(child, _quantized) if isinstance(child, PreTrainedModel) else None)

@@ -5,8 +5,8 @@ from transformers import PreTrainedModel
 
 from ..errors import WSDError
 
-_AUTOCAST = {"bf16": torch.bfloat16, "fp16": torch.float16}
-PRECISIONS = ("fp32", *_AUTOCAST, "int8")
+HALF_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+PRECISIONS = ("fp32", *HALF_TYPES, "int8")
 #: In a narrower model, rounding costs more time than it saves.
 _MIN_WIDTH_TO_ROUND = 256
 
@@ -41,6 +41,6 @@ def resolve_precision(precision: str, model: PreTrainedModel) -> str:
 
 
 def autocast(precision: str, device: torch.device) -> torch.autocast:
-    if precision not in _AUTOCAST:
+    if precision not in HALF_TYPES:
         return torch.autocast(device.type, enabled=False)
-    return torch.autocast(device.type, _AUTOCAST[precision])
+    return torch.autocast(device.type, HALF_TYPES[precision])

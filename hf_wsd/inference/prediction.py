@@ -17,8 +17,8 @@ from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
 from ..processing import ResolvedTarget
 from .architectures import architecture_of, check_pair
-from .int8 import int8_view
 from .precision import resolve_precision
+from .rounding import rounded_view
 
 # Records are read this far ahead: enough to sort windows by length, little enough to stream.
 _CHUNK_CHARACTERS = 40_000
@@ -55,7 +55,7 @@ class Predictor:
         self.precision = precision
         check_pair(model, processor)
         self.scorer = architecture_of(model.config).scorer(processor)
-        self._int8: tuple[str, Any] = ("", None)
+        self._rounded: tuple[object, Any] = (None, None)
         resolve_precision(precision, model)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -133,14 +133,14 @@ class Predictor:
         self.model.eval()
         try:
             precision = resolve_precision(self.precision, self.model)
-            yield self._int8_model() if precision == "int8" else self.model, precision
+            yield self.model if precision == "fp32" else self._rounded_model(precision), precision
         finally:
             self.model.train(was_training)
 
-    def _int8_model(self) -> Any:
-        if (weights := fingerprint(self.model)) != self._int8[0]:
-            self._int8 = (weights, int8_view(self.model))
-        return self._int8[1]
+    def _rounded_model(self, precision: str) -> Any:
+        if (state := (fingerprint(self.model), self.model.device, precision)) != self._rounded[0]:
+            self._rounded = (state, rounded_view(self.model, precision))
+        return self._rounded[1]
 
 
 def progress_bar(characters: int | None, shown: bool) -> tqdm:

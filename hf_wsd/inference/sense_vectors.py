@@ -54,9 +54,9 @@ class SenseVectors:
         processor = self.processor
         wanted = {processor.sense_identity(sense): sense for sense in senses}
         state = (fingerprint(model), model.device, precision, processor.to_dict())
-        if state != self._state or len(self._vectors.keys() | wanted) > self.limit:
-            self._state, self._vectors = state, {}
         missing = [identity for identity in wanted if identity not in self._vectors]
+        if state != self._state or len(self) + len(missing) > self.limit:
+            self._state, self._vectors, missing = state, {}, list(wanted)
         parts = model.sense_parts() if missing else []
         with tqdm(desc="Senses", total=len(missing), delay=5, leave=False, disable=not progress) as bar:
             for start in range(0, len(missing), _SENSES_AT_ONCE):

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -13,7 +13,6 @@ from tqdm.auto import tqdm
 from ..modeling.fingerprint import fingerprint
 from ..modeling.tower import FrozenPart
 from ..processing.padding import length_batches, pad_ids
-from ..processing.windows import Ids
 from .precision import autocast
 from .vector_store import VectorStore
 
@@ -27,12 +26,12 @@ def batch_tokens(device: torch.device) -> int:
     return _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS)
 
 
-def _key(sequence: Ids) -> str:
-    return hashlib.blake2b(array("i", sequence), digest_size=12).hexdigest()
+def _stored_key(sequence: bytes) -> str:
+    return hashlib.blake2b(sequence, digest_size=12).hexdigest()
 
 
 class VectorCache:
-    """Maps token ids to an encoder's output. Results are held on the CPU.
+    """Maps token ids, as `unpad_ids` gives them, to an encoder's output. Results are held on the CPU.
 
     Args:
         folder: Also keep results here, so that a later run finds them.
@@ -48,27 +47,28 @@ class VectorCache:
         self.max_bytes = max_bytes
         self.store: VectorStore | None = None
         self._identity = ""
-        self._results: dict[str, Tensor] = {}
+        self._results: dict[bytes, Tensor] = {}
 
     def __len__(self) -> int:
         return len(self._results)
 
-    def __getitem__(self, sequence: Ids) -> Tensor:
-        return self._results[_key(sequence)]
+    def __getitem__(self, sequence: bytes) -> Tensor:
+        return self._results[sequence]
 
-    def fill(self, part: FrozenPart, sequences: Sequence[Ids], pad_id: int, precision: str, progress: bool) -> None:
+    def fill(self, part: FrozenPart, sequences: Iterable[bytes], pad_id: int, precision: str, progress: bool) -> None:
         """Make sure that `sequences` are here, as the present weights encode them. The model is in eval mode."""
         self._switch_to(f"{part.name}-{part.variant}-{precision}-{fingerprint(part.module)}")
-        wanted = {_key(sequence): sequence for sequence in sequences}
+        wanted = dict.fromkeys(sequences)
         keys = [key for key in wanted if key not in self._results]
         if self.limit is not None and (excess := len(self) + len(keys) - self.limit) > 0:
             for key in list(itertools.islice((key for key in self._results if key not in wanted), excess)):
                 del self._results[key]
 
         if keys and self.store:
-            self._results |= self.store.read(keys)
+            by_name = {_stored_key(key): key for key in keys}
+            self._results |= {by_name[name]: result for name, result in self.store.read(by_name).items()}
             keys = [key for key in keys if key not in self._results]
-        missing = [wanted[key] for key in keys]
+        missing = [array("i", key) for key in keys]
         device = next(part.module.parameters()).device
         unsaved: dict[str, Tensor] = {}
         unsaved_tokens = 0
@@ -92,7 +92,7 @@ class VectorCache:
                 for index, result in zip(batch, results, strict=True):
                     own = block[starts[index] : starts[index + 1]]
                     kept = own.copy_(result[: len(own)]) if result.dim() == 2 else own[0].copy_(result)
-                    self._results[keys[index]] = unsaved[keys[index]] = kept
+                    self._results[keys[index]] = unsaved[_stored_key(keys[index])] = kept
                 bar.update(tokens := int(mask.sum()))
                 unsaved_tokens += tokens
                 if unsaved_tokens >= _TOKENS_BETWEEN_WRITES:

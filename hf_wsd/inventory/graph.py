@@ -1,10 +1,13 @@
 """WordNet's links between synsets, as an inventory's optional column `related`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .pos import PARTS_OF_SPEECH
+from .sense import Sense
 
 COLUMN = "related"
 
@@ -21,10 +24,13 @@ class SynsetGraph:
         self._numbers, self._rows = np.unique(pc.fill_null(numbers, -1).to_numpy(), return_index=True)
         self._links = table[COLUMN]
 
-    def related_rows(self, offset: int, pos: str) -> list[int]:
-        """Return a row of the table for each synset that this one links to. Those that it lacks are passed over."""
-        own = self._rows_of([synset_number(offset, pos)])
-        return self._rows_of(self._links[own[0]].as_py() or []) if own else []
+    def related_rows(self, senses: Iterable[Sense]) -> list[list[int]]:
+        """Return for each sense a row of each synset that its own links to. Those that the table lacks are left out."""
+        rows = []
+        for sense in senses:
+            own = sense.offset is not None and sense.pos and self._rows_of([synset_number(sense.offset, sense.pos)])
+            rows.append(self._rows_of(self._links[own[0]].as_py() or []) if own else [])
+        return rows
 
     def _rows_of(self, numbers: list[int]) -> list[int]:
         places = self._numbers.searchsorted(numbers).clip(max=len(self._numbers) - 1)

@@ -177,12 +177,6 @@ class SenseInventory:
         """Return an inventory that lacks these senses."""
         return SenseInventory(self._table.filter(pc.invert(pc.is_in(self._table["key"], pa.array(keys, pa.string())))))
 
-    def with_examples(self, examples: Mapping[str, Sequence[str]]) -> "SenseInventory":
-        """Return an inventory in which the senses with these keys have these examples after their own."""
-        rows = zip(self._table["key"].to_pylist(), self._table["examples"].to_pylist(), strict=True)
-        column = pa.array([[*own, *examples.get(key, ())] for key, own in rows], _WORDS)
-        return SenseInventory(_with_column(self._table, "examples", column))
-
     def with_links(self, links: Mapping[str, Sequence[int]]) -> "SenseInventory":
         """Return an inventory in which the synsets with these names link to those with these `synset_number`s."""
         column = pa.array([links.get(name) for name in self._table["synset"].to_pylist()], pa.list_(pa.int32()))
@@ -199,9 +193,16 @@ class SenseInventory:
 
     def related(self, sense: Sense) -> list[Sense]:
         """Return a sense of each synset that this one's links to."""
-        if sense.offset is None or sense.pos is None or COLUMN not in self._table.column_names:
-            return []
-        return [_sense(self._row(row)) for row in self._graph.related_rows(sense.offset, sense.pos)]
+        return self.related_to_each([sense])[0]
+
+    def related_to_each(self, senses: Sequence[Sense]) -> list[list[Sense]]:
+        """Return `related` for many senses, much faster."""
+        if COLUMN not in self._table.column_names:
+            return [[] for _ in senses]
+        rows = self._graph.related_rows(senses)
+        distinct = list({row for own in rows for row in own})
+        found = dict(zip(distinct, self._senses_at(distinct), strict=True))
+        return [[found[row] for row in own] for own in rows]
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
@@ -209,8 +210,8 @@ class SenseInventory:
         if lemma not in self._built:
             if lemma not in self._rows_by_lemma:
                 return ()
-            rows = map(self._row, self._rows_by_lemma[lemma])
-            self._built[lemma] = tuple(map(_sense, sorted(rows, key=lambda row: row["rank"])))
+            rows = sorted(self._rows_by_lemma[lemma], key=self._ranks.__getitem__)
+            self._built[lemma] = tuple(self._senses_at(rows))
         if pos is None:
             return self._built[lemma]
         pos = normalize_pos(pos)
@@ -249,8 +250,16 @@ class SenseInventory:
     def __repr__(self) -> str:
         return f"SenseInventory({self.name!r}, {len(self):,} senses)"
 
-    def _row(self, row: int) -> dict[str, Any]:
-        return self._table.select([*_SENSE_FIELDS, "rank"]).slice(row, 1).to_pylist()[0]
+    def _senses_at(self, rows: list[int]) -> Iterator[Sense]:
+        return map(_sense, self._fields.take(pa.array(rows, pa.int32())).to_pylist())
+
+    @cached_property
+    def _fields(self) -> pa.Table:
+        return self._table.select(list(_SENSE_FIELDS)).combine_chunks()  # Or each `take` would join them again.
+
+    @cached_property
+    def _ranks(self) -> Any:
+        return self._table["rank"].to_numpy()
 
     @cached_property
     def _graph(self) -> SynsetGraph:

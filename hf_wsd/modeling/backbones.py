@@ -18,8 +18,8 @@ LAYERS = {
     "mpnet": "encoder.layer",
     "modernbert": "layers",
 }
-
-
+#: What the families call the parts of a layer that follow its attention.
+MLP = ("intermediate", "output", "mlp")
 HUB_OPTIONS = ("revision", "cache_dir", "token", "local_files_only", "force_download")
 
 
@@ -75,3 +75,5 @@ def add_adapters(backbone: PreTrainedModel, first_layer: int, rank: int, alpha: 
     ]
     settings = LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets)  # type: ignore[arg-type]
     inject_adapter_in_model(settings, backbone)
+    for path in targets:  # Under autocast, each input would be copied to fp32 and straight back.
+        backbone.get_submodule(path).cast_input_dtype_enabled = False  # type: ignore[assignment]

@@ -114,6 +114,13 @@ class WSDModel(InstalledCode, PreTrainedModel):
         """Describe the arguments of `forward` that depend on senses alone, which prediction can keep."""
         return []
 
+    def target_parts(self) -> list[FrozenPart]:
+        """Describe those of `frozen_parts` that leave a batch no text to encode for its targets."""
+        return []
+
+    def encoders(self) -> list[PreTrainedModel]:
+        return [child for child in self.children() if isinstance(child, PreTrainedModel)]
+
     def unmeasured_parts(self) -> list[FrozenPart]:
         """Describe what a `measure` method needs from the training data before the first step."""
         return []

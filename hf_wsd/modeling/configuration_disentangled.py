@@ -36,8 +36,9 @@ class DisentangledBiEncoderConfig(WSDConfig):
         center_glosses: Subtract the mean gloss vector, which `WSDTrainer` measures before it starts.
         lexicographer_files: Learn a vector for each of this many WordNet semantic fields (45, or 0).
         link_rank: Above 0, a sense also draws on its examples and related senses, through maps of this rank.
+        example_layers: Examples are read by this many layers of the context encoder, without adapters.
         related_dropout: The share of senses that training shows without related senses, as a glossary's are.
-        projection_size: The width of a residual MLP on each side, or 0 for none.
+        projection_size, projection_dropout: The width of a residual MLP on each side, or 0 for none; its dropout.
         use_head: Use the disentangling heads. Without them this is a plain bi-encoder.
         head_rank: None for full maps with a random start; a rank for small maps that start as the identity.
         num_factors: S, the number of vectors that make up Σ.
@@ -48,7 +49,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
         initial_scale: Where that scale starts.
         frequency_prior: Add w × log(tag count + 0.5) to each score, with a learned w.
         prediction_prior_factor: Multiplies w outside training, since the counts fit SemCor best.
-        prediction_prior_smoothing: Replaces the 0.5 outside training. More is kinder to senses with no count.
+        prediction_unseen_bonus: Added outside training to the score of a sense with no count. Training seldom or
+            never rewards such a sense, so the model underrates it.
         temperature: Divides the scores outside training, to calibrate the probabilities.
     """
 
@@ -72,8 +74,10 @@ class DisentangledBiEncoderConfig(WSDConfig):
     center_glosses: bool = False
     lexicographer_files: int = 0
     link_rank: int = 0
+    example_layers: int = 8
     related_dropout: float = 0.1
     projection_size: int = 0
+    projection_dropout: float = 0.0
     use_head: bool = True
     head_rank: int | None = None
     num_factors: int = 3
@@ -85,7 +89,7 @@ class DisentangledBiEncoderConfig(WSDConfig):
     initial_scale: float = 15.0
     frequency_prior: bool = False
     prediction_prior_factor: float = 0.5
-    prediction_prior_smoothing: float = 0.5
+    prediction_unseen_bonus: float = 0.0
     temperature: float = 1.0
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -122,9 +126,14 @@ class DisentangledBiEncoderConfig(WSDConfig):
                 "A shared encoder that one side tunes in full changes for the other side too. "
                 "Set both tunings to 'full', or share_encoder to False."
             )
-        if self.link_rank and not (self.center_glosses and self.frozen_layers and self.context_tuning != "frozen"):
-            raise WSDError("link_rank needs center_glosses, and a tuned context encoder with frozen_layers above 0.")
-        if min(self.temperature, self.prediction_prior_smoothing) <= 0:
-            raise WSDError("temperature and prediction_prior_smoothing must be above 0.")
+        if self.link_rank:
+            fixed = self.frozen_layers if self.context_tuning == "full" else self.context_config.num_hidden_layers
+            if not (self.center_glosses and 0 < self.example_layers <= fixed):
+                raise WSDError(
+                    f"link_rank needs center_glosses, and example_layers above 0 and within the {fixed} layers "
+                    "whose own weights training leaves alone."
+                )
+        if self.temperature <= 0:
+            raise WSDError("temperature must be above 0.")
         if self.delta <= 0 or not 1 <= self.num_factors <= self.hidden_size:
             raise WSDError("delta must be above 0, and num_factors between 1 and the hidden size.")

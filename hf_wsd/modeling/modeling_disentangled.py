@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -17,9 +18,12 @@ from .backbones import add_adapters, build_backbone
 from .base import LossTerms, WSDModel, gold_cross_entropy
 from .configuration_disentangled import DisentangledBiEncoderConfig
 from .disentangling_head import ZeroStartLinear
+from .pooling import masked_mean, pool_unpadded, target_places
 from .sense_links import LinkedMean, unit_rms
 from .side import Side
 from .tower import FrozenPart, Tower
+
+_TOKENS_WORTH_A_PASS = 256
 
 
 @dataclasses.dataclass
@@ -61,9 +65,10 @@ class DisentangledBiEncoderForWSD(WSDModel):
         "beta",
         "frozen_dropout",
         "related_dropout",
+        "projection_dropout",
         "head_noise",
         "prediction_prior_factor",
-        "prediction_prior_smoothing",
+        "prediction_unseen_bonus",
         "temperature",
     )
 
@@ -104,34 +109,48 @@ class DisentangledBiEncoderForWSD(WSDModel):
         encoder = self.context_encoder if self.gloss_encoder is None else self.gloss_encoder
         return Tower(encoder, config.gloss_tuning, config.frozen_layers, config.frozen_dropout)
 
+    @property
+    def example_tower(self) -> Tower:
+        """Only its frozen part is used."""
+        return Tower(self.context_encoder, "adapters", self.config.example_layers, 0.0)
+
     def get_input_embeddings(self) -> nn.Module:
         return self.context_encoder.get_input_embeddings()
 
     def encode_targets(
-        self, input_ids: Tensor, attention_mask: Tensor, target_spans: Tensor, states: Tensor | None = None
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        target_spans: Tensor,
+        states: Tensor | None = None,
+        pooled: Tensor | None = None,
     ) -> Tensor:
         """Return the targets' x, `[T, n]`. Each row of `target_spans` `[T, 3]` is window, start and end."""
-        tokens = self.context_tower(input_ids, attention_mask, states)
-        window, start, end = target_spans.unbind(1)
-        if self.config.target_pooling == "first":
-            targets = tokens[window, start].to(self.dtype)
-        else:
-            positions = start[:, None] + torch.arange(int((end - start).max()), device=start.device)
-            inside = positions < end[:, None]
-            targets = _masked_mean(tokens[window[:, None], positions * inside], inside).to(self.dtype)
+        if pooled is None:
+            places, inside = target_places(target_spans, self.config.target_pooling)
+            wanted = torch.zeros_like(input_ids, dtype=torch.bool)
+            wanted[places] = True
+            pooled = masked_mean(self.context_tower(input_ids, attention_mask, states, wanted)[places], inside)
+        targets = pooled.to(self.dtype)
+        if self.training and self.context_tower.is_fixed:
+            targets = nn.functional.dropout(targets, self.config.frozen_dropout)
         with _exactly(targets):
             return self.target_side.project(targets if self.log_scale is None else unit_rms(targets))
 
     def encode_glosses(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Tensor:
         """Return gloss vectors `[G, n]`. They depend on the gloss encoder alone, so they can be kept."""
-        tokens = self.gloss_tower(input_ids, attention_mask, states)
-        return tokens[:, 0] if self.config.gloss_pooling == "first" else _masked_mean(tokens, attention_mask)
+        vectors, groups = [], _by_length(attention_mask) if self.training else [(slice(None), None)]
+        for rows, length in groups:
+            ids, mask = input_ids[rows, :length], attention_mask[rows, :length]
+            tokens = self.gloss_tower(ids, mask, None if states is None else states[rows, :length])
+            vectors.append(tokens[:, 0] if self.config.gloss_pooling == "first" else masked_mean(tokens, mask))
+        return vectors[0] if len(groups) == 1 else torch.cat(vectors)[torch.cat([rows for rows, _ in groups]).argsort()]
 
     def encode_examples(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
-        """Return `[E, n]`: what the context encoder's frozen layers make of the ids that are marked by being `~id`."""
+        """Return `[E, n]`: what the context encoder's lower layers make of the ids that are marked by being `~id`."""
         marked = input_ids < 0
-        states = self.context_tower.frozen_states(torch.where(marked, ~input_ids, input_ids), attention_mask)
-        return _masked_mean(states, marked)
+        states = self.example_tower.frozen_states(torch.where(marked, ~input_ids, input_ids), attention_mask)
+        return masked_mean(states, marked)
 
     def encode_senses(
         self,
@@ -189,6 +208,7 @@ class DisentangledBiEncoderForWSD(WSDModel):
         candidate_counts: Tensor,
         labels: Tensor | None = None,
         context_states: Tensor | None = None,
+        target_vectors: Tensor | None = None,
         sense_vectors: Tensor | None = None,
         **sense_inputs: Tensor,
     ) -> DisentangledBiEncoderOutput:
@@ -200,10 +220,12 @@ class DisentangledBiEncoderForWSD(WSDModel):
             candidate_glosses: `[T, C]`: which of the senses each candidate is, or -1 past the last.
             candidate_counts: `[T, C]`: each candidate's tag count.
             labels: `[T, C]`: true for gold candidates.
-            context_states: What `frozen_parts` describes, if it is known.
+            context_states, target_vectors: What `frozen_parts` describes, if it is known.
             sense_vectors, sense_inputs: The result of `encode_senses`, or else its arguments.
         """
-        targets = self.encode_targets(context_input_ids, context_attention_mask, target_spans, context_states)
+        targets = self.encode_targets(
+            context_input_ids, context_attention_mask, target_spans, context_states, target_vectors
+        )
         senses = self.encode_senses(**sense_inputs) if sense_vectors is None else sense_vectors
         with _exactly(targets):
             gold = None if labels is None else labels.bool()
@@ -220,18 +242,25 @@ class DisentangledBiEncoderForWSD(WSDModel):
         module, pooling = self.gloss_tower.whole_module(), self.config.gloss_pooling
         parts = [FrozenPart("gloss_vectors", "gloss_", module, self.encode_glosses, pooling)]
         if self.config.link_rank:
-            module = self.context_tower.frozen_module()
+            module = self.example_tower.frozen_module()
             parts.append(FrozenPart("example_vectors", "example_", module, self.encode_examples, ""))
         return parts
 
     def frozen_parts(self) -> list[FrozenPart]:
         parts = []
         for side, tower in (("context", self.context_tower), ("gloss", self.gloss_tower)):
-            if side == "gloss" and tower.tuning == "frozen":
-                parts += self.sense_parts()
+            if tower.is_fixed:
+                parts += self.sense_parts() if side == "gloss" else self.target_parts()
             elif tower.has_frozen_part:
                 parts.append(FrozenPart(f"{side}_states", f"{side}_", tower.frozen_module(), tower.frozen_states, ""))
         return parts
+
+    def target_parts(self) -> list[FrozenPart]:
+        tower = self.context_tower
+        if not tower.is_fixed:
+            return []
+        pool = functools.partial(pool_unpadded, how=self.config.target_pooling)
+        return [FrozenPart("target_vectors", "context_", tower.whole_module(), tower, "", pool)]
 
     def unmeasured_parts(self) -> list[FrozenPart]:
         return [] if self.gloss_mean is None or self.gloss_mean.any() else self.sense_parts()
@@ -268,10 +297,9 @@ class DisentangledBiEncoderForWSD(WSDModel):
                 # The counts were taken on the training corpus, so each target has counted itself.
                 counts = (counts - labels.to(counts.dtype)).clamp(min=0)
             factor = 1.0 if self.training else config.prediction_prior_factor
-            smoothing = 0.5 if self.training else config.prediction_prior_smoothing
-            logits = logits + factor * self.prior_weight * torch.log(counts + smoothing)
+            logits = logits + factor * self.prior_weight * torch.log(counts + 0.5)
         if not self.training:
-            logits = logits / config.temperature
+            logits = (logits + config.prediction_unseen_bonus * (counts == 0)) / config.temperature
         logits = logits.masked_fill(candidates < 0, torch.finfo(logits.dtype).min)
         loss = None if labels is None else gold_cross_entropy(logits, labels)  # Eq. 35
         return DisentangledBiEncoderOutput(loss, logits, kl_target, kl_gloss, negatives)
@@ -302,6 +330,16 @@ class DisentangledBiEncoderForWSD(WSDModel):
             super()._init_weights(module)
 
 
+def _by_length(mask: Tensor) -> list[tuple[Any, int | None]]:
+    """Part a batch into its short and its long rows, where that spares most padding. Return rows and their length."""
+    lengths, rows = mask.sum(1).sort()
+    spared = torch.arange(1, len(rows) + 1, device=mask.device) * (mask.shape[1] - lengths)
+    cut = int(spared.argmax()) + 1
+    if cut == len(rows) or spared[cut - 1] < _TOKENS_WORTH_A_PASS:
+        return [(slice(None), None)]
+    return [(rows[:cut], int(lengths[cut - 1])), (rows[cut:], None)]
+
+
 def _exactly(tensor: Tensor) -> torch.autocast:
     """What follows the encoders is cheap, and half precision would blur close scores and the KL terms."""
     return torch.autocast(tensor.device.type, enabled=False)
@@ -316,8 +354,3 @@ def _against_others(scores: Tensor, candidates: Tensor, labels: Tensor) -> Tenso
 
     gold = spread(labels)
     return gold_cross_entropy(scores.masked_fill(spread(candidates >= 0) & ~gold, torch.finfo(scores.dtype).min), gold)
-
-
-def _masked_mean(tokens: Tensor, mask: Tensor) -> Tensor:
-    weights = mask[..., None].to(torch.promote_types(tokens.dtype, torch.float32))
-    return (tokens * weights).sum(1) / weights.sum(1)

@@ -23,7 +23,10 @@ class Side(nn.Module):
 
     def project(self, pooled: Tensor) -> Tensor:
         """Return x."""
-        x = pooled if self.projection is None else pooled + self.projection(pooled)
+        x = pooled
+        if self.projection is not None:
+            widen, activate, narrow = self.projection
+            x = x + narrow(nn.functional.dropout(activate(widen(x)), self.config.projection_dropout, self.training))
         return unit_rms(x) if self.config.similarity == "cosine" else x
 
     def disentangle(self, x: Tensor, with_kl: bool) -> tuple[Tensor | None, Tensor | None]:

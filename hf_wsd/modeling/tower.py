@@ -1,6 +1,6 @@
 """One side of the bi-encoder: an encoder, cut into a frozen lower part and a tuned upper part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from .backbones import LAYERS, layers_of
+from .backbones import LAYERS, MLP, layers_of
 from .views import eval_view, with_submodules
 
 
@@ -22,6 +22,7 @@ class FrozenPart:
         module: The weights that it depends on.
         encode: Maps ids and mask `[B, L]` to `[B, L, n]` or `[B, n]`.
         variant: Any setting, weights aside, that changes the result.
+        gather: Makes the argument from a batch's results and the batch. By default the results are joined.
     """
 
     name: str
@@ -29,6 +30,7 @@ class FrozenPart:
     module: nn.Module
     encode: Callable[[Tensor, Tensor], Tensor]
     variant: str
+    gather: Callable[[list[Tensor], Mapping[str, Tensor]], Tensor] | None = None
 
 
 class _Given(nn.Module):
@@ -40,6 +42,19 @@ class _Given(nn.Module):
 
     def forward(self, *args: Any, **kwargs: Any) -> Tensor:
         return self.states
+
+
+class _AtSomeTokens(nn.Module):
+    """Runs a module that treats each token by itself on those that are `wanted` `[B, L]`. The others get zeros."""
+
+    def __init__(self, inner: nn.Module, wanted: Tensor) -> None:
+        super().__init__()
+        self.inner = inner
+        self.wanted = wanted
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        some = self.inner(*(own[self.wanted] for own in inputs))
+        return some.new_zeros(*self.wanted.shape, some.shape[-1]).index_put_((self.wanted,), some)
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,11 @@ class Tower:
     @property
     def has_frozen_part(self) -> bool:
         return self.tuning == "frozen" or self.frozen_layers > 0
+
+    @property
+    def is_fixed(self) -> bool:
+        """Training changes nothing on this side: it is frozen, or its tuned weights take no gradient for now."""
+        return not any(weight.requires_grad for weight in self.tuned_parameters())
 
     def tuned_parameters(self) -> list[nn.Parameter]:
         if self.tuning == "frozen":
@@ -82,8 +102,15 @@ class Tower:
         """Map ids `[B, L]` to the output of the frozen part, `[B, L, n]`."""
         return self.frozen_module()(input_ids=input_ids, attention_mask=attention_mask)[0]
 
-    def __call__(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Tensor:
-        """Map ids `[B, L]` to token vectors `[B, L, n]`. `states` is `frozen_states`, if it is known."""
+    def __call__(
+        self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None, wanted: Tensor | None = None
+    ) -> Tensor:
+        """Map ids `[B, L]` to token vectors `[B, L, n]`.
+
+        Args:
+            states: `frozen_states`, if it is known.
+            wanted: `[B, L]`: only these tokens' vectors need be right, so prediction spares the rest its last MLP.
+        """
         module = self.encoder
         if self.tuning == "frozen":
             return self.frozen_states(input_ids, attention_mask) if states is None else states
@@ -95,6 +122,10 @@ class Tower:
                 states = states.detach().requires_grad_()  # Or reentrant checkpointing gives no gradients.
             upper = layers_of(module)[self.frozen_layers :]
             module = with_submodules(module, {"embeddings": _Given(states), self._layers_path: upper})
+        if wanted is not None and not module.training:
+            last = f"{self._layers_path}.{len(layers_of(module)) - 1}"
+            parts = {f"{last}.{name}": own for name, own in module.get_submodule(last).named_children() if name in MLP}
+            module = with_submodules(module, {path: _AtSomeTokens(own, wanted) for path, own in parts.items()})
         return module(input_ids=input_ids, attention_mask=attention_mask)[0]
 
     @property

@@ -35,6 +35,9 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
     backbone = backbone_folder(name, revision, _BACKBONE_FILES)
     model = DisentangledBiEncoderForWSD.from_pretrained(trained)
     processor = DisentangledBiEncoderProcessor.from_pretrained(trained)
+    data = [data_name(recipe.get("train_data", "semcor"))]
+    if recipe.get("inventory_examples"):
+        data.append(f"the examples of {processor.inventory.name}")
     manifest: dict[str, Any] = {
         "backbone": name,
         "backbone_revision": revision,
@@ -44,7 +47,7 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
         "processor": {setting: getattr(processor, setting) for setting in processor.setting_names()},
         "history": {
             "base_model": None if Path(name).is_dir() else name,
-            "data": [data_name(recipe.get("train_data", "semcor"))],
+            "data": data,
         },
         "scores": {},
     }

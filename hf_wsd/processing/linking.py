@@ -1,5 +1,6 @@
 """The texts that a sense is linked to, as subwords: its examples, and the glosses of related senses."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -19,18 +20,22 @@ class Links(NamedTuple):
     related: list[Ids]
 
 
-def links_of(sense: Sense, processor: Any) -> Links:
-    """Return the sense's links. An example that lacks the sense's word is marked whole."""
+def links_of(senses: Sequence[Sense], processor: Any) -> list[Links]:
+    """Return the senses' links. An example that lacks its sense's word is marked whole."""
     exceptions = processor.inventory.exceptions or SenseInventory.wordnet().exceptions
 
-    def marked(text: str) -> Ids:
+    def marked(sense: Sense, text: str) -> Ids:
         found = mentions(sense, text, exceptions)
         span = (found[0].start, found[0].end) if found else (0, len(text))
         ((window, first, stop),) = place_targets(processor.tokenizer, text, [span], processor.max_gloss_length)
         return (*window[:first], *(~id_ for id_ in window[first:stop]), *window[stop:])
 
-    related = processor.gloss_ids(map(processor.gloss_text, processor.inventory.related(sense)))
-    return Links(list(map(marked, sense.examples[:_MAX_EXAMPLES])), related)
+    related = processor.inventory.related_to_each(senses)
+    glosses = iter(processor.gloss_ids(processor.gloss_text(other) for own in related for other in own))
+    return [
+        Links([marked(sense, text) for text in sense.examples[:_MAX_EXAMPLES]], [next(glosses) for _ in own])
+        for sense, own in zip(senses, related, strict=True)
+    ]
 
 
 def link_rows(linked: list[list[Ids]], start: list[Ids]) -> tuple[Tensor, list[Ids]]:

@@ -7,25 +7,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .windows import Ids
+
+def pad(rows: Sequence[Sequence[int]], value: int) -> Tensor:
+    """Return whole numbers or truth values, as `value` is, in a matrix with at least one column."""
+    lengths = np.array([len(row) for row in rows])
+    matrix = np.full((len(rows), max(1, lengths.max())), value, bool if isinstance(value, bool) else np.int64)
+    matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = np.fromiter(itertools.chain(*rows), matrix.dtype)
+    return torch.from_numpy(matrix)
 
 
-def pad(rows: Sequence[Sequence[float]], value: float) -> Tensor:
-    """Return the rows as a matrix with at least one column. Its type is that of `value` and the rows."""
-    width = max(1, *map(len, rows))
-    return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows])
-
-
-def pad_ids(sequences: Sequence[Ids], pad_id: int) -> tuple[Tensor, Tensor]:
+def pad_ids(sequences: Sequence[Sequence[int]], pad_id: int) -> tuple[Tensor, Tensor]:
     """Return input ids and the attention mask."""
-    lengths = torch.tensor([len(sequence) for sequence in sequences])
-    mask = torch.arange(int(lengths.max())) < lengths[:, None]
-    ids = torch.from_numpy(np.fromiter(itertools.chain.from_iterable(sequences), np.int64))
-    return torch.full(mask.shape, pad_id).masked_scatter_(mask, ids), mask.long()
+    ids = pad(sequences, pad_id)
+    return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(own) for own in sequences])[:, None]).long()
 
 
-def unpad_ids(ids: Tensor, mask: Tensor) -> list[Ids]:
-    return [tuple(row[:length]) for row, length in zip(ids.tolist(), mask.sum(1).tolist(), strict=True)]
+def unpad_ids(ids: Tensor, mask: Tensor) -> list[bytes]:
+    """Return each sequence as 32-bit integers, which are quick to make and to look up."""
+    rows, width = ids.int().numpy().tobytes(), 4 * ids.shape[1]
+    return [rows[row * width : row * width + 4 * length] for row, length in enumerate(mask.sum(1).tolist())]
 
 
 def length_batches(lengths: Sequence[int], max_tokens: int, max_rows: int | None = None) -> Iterator[list[int]]:

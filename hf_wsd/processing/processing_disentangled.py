@@ -19,7 +19,7 @@ from .targets import ResolvedTarget
 from .windows import Ids, Placement, enclose, place_targets
 
 _NO_SENSE = Sense("", "", "")
-_KEPT_LINKS = 100_000
+_KEPT_LINKS = 150_000
 
 
 class Item(NamedTuple):
@@ -107,7 +107,8 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         return gloss_text(sense, self.gloss_synonyms, self.gloss_hypernyms, self.gloss_examples)
 
     def gloss_ids(self, texts: Iterable[str]) -> list[Ids]:
-        return [enclose(self.tokenizer, ids[: self.max_gloss_length - 2]) for ids in self._cached_subwords(list(texts))]
+        first, last = enclose(self.tokenizer, ())  # Once, since a tokenizer is slow to look them up.
+        return [(first, *ids[: self.max_gloss_length - 2], last) for ids in self._cached_subwords(list(texts))]
 
     def sense_identity(self, sense: Sense) -> Hashable:
         """Return what a sense's vector depends on. The senses of one synset usually share it."""
@@ -123,20 +124,18 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
     def collate_targets(self, items: Sequence[Item]) -> tuple[dict[str, Tensor], dict[Hashable, Sense]]:
         """Return the targets' tensors, and by identity the senses that `candidate_glosses` counts through."""
         windows: dict[Ids, int] = {}
-        rows: dict[Hashable, int] = {}
-        senses: dict[Hashable, Sense] = {}
-
-        def sense_row(sense: Sense) -> int:
-            senses.setdefault(identity := self.sense_identity(sense), sense)
-            return rows.setdefault(identity, len(rows))
-
+        # Targets of one lemma share the same objects, whose identities need be built only once.
+        distinct = {id(sense): sense for item in items for sense in item.senses}
+        identities = {key: self.sense_identity(sense) for key, sense in distinct.items()}
+        senses = {identities[key]: sense for key, sense in distinct.items()}
+        rows = {identity: row for row, identity in enumerate(senses)}
         spans = [(windows.setdefault(window, len(windows)), start, end) for (window, start, end), _, _ in items]
         ids, mask = pad_ids(list(windows), self.tokenizer.pad_token_id)
         batch = {
             "context_input_ids": ids,
             "context_attention_mask": mask,
             "target_spans": torch.tensor(spans),
-            "candidate_glosses": pad([[sense_row(sense) for sense in item.senses] for item in items], -1),
+            "candidate_glosses": pad([[rows[identities[id(sense)]] for sense in item.senses] for item in items], -1),
             "candidate_counts": pad([[sense.count or 0 for sense in item.senses] for item in items], 0),
         }
         return batch, senses
@@ -148,19 +147,19 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         batch = {"gloss_files": torch.tensor(files)}
         texts = {"gloss_": glosses}
         if self.sense_links:
-            links = [self._links(sense) for sense in senses]
+            links = self._links(senses)
             batch["related_links"], texts["gloss_"] = link_rows([own.related for own in links], glosses)
-            batch["example_links"], examples = link_rows([own.examples for own in links], [])
-            texts["example_"] = examples or [(~self.tokenizer.cls_token_id,)]  # Encoders cannot take an empty batch.
+            unlinked = (~self.tokenizer.cls_token_id,)  # Encoders cannot take an empty batch.
+            batch["example_links"], texts["example_"] = link_rows([own.examples for own in links], [unlinked])
         for prefix, own in texts.items():
             batch[f"{prefix}input_ids"], batch[f"{prefix}attention_mask"] = pad_ids(own, self.tokenizer.pad_token_id)
         return batch
 
-    def _links(self, sense: Sense) -> Links:
+    def _links(self, senses: Sequence[Sense]) -> list[Links]:
         """Training asks for the same senses again and again, so their links are kept."""
-        key = (self.sense_identity(sense), self.max_gloss_length)
-        if key not in self._kept_links:
-            if len(self._kept_links) > _KEPT_LINKS:
-                self._kept_links.clear()
-            self._kept_links[key] = links_of(sense, self)
-        return self._kept_links[key]
+        if len(self._kept_links) > _KEPT_LINKS:
+            self._kept_links = {}
+        keys = [(self.sense_identity(sense), self.max_gloss_length) for sense in senses]
+        if new := {key: sense for key, sense in zip(keys, senses, strict=True) if key not in self._kept_links}:
+            self._kept_links.update(zip(new, links_of(list(new.values()), self), strict=True))
+        return [self._kept_links[key] for key in keys]

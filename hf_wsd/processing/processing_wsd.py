@@ -149,7 +149,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
         known = self._subwords
         if len(known) > _KEPT_TEXTS:
             known = self._subwords = {}
-        if new := [text for text in texts if text not in known]:
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
             known.update(zip(new, (array("i", ids) for ids in subwords(self.tokenizer, new)["input_ids"]), strict=True))
         return [known[text] for text in texts]
 

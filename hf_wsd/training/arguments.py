@@ -39,6 +39,14 @@ class WSDTrainingArguments(TrainingArguments):
     head_learning_rate: float | None = field(
         default=None, metadata={"help": "The learning rate outside the encoders. By default learning_rate."}
     )
+    freeze_encoders: bool = field(
+        default=False,
+        metadata={"help": "Train only what follows the encoders."},
+    )
+    targets_of_a_lemma: int | None = field(
+        default=None,
+        metadata={"help": "With freeze_encoders, the batch size counts groups of this many targets of one lemma."},
+    )
     max_batch_tokens: int | None = field(
         default=None,
         metadata={"help": "Batch examples of like length up to this many tokens, whatever the batch size."},
@@ -69,6 +77,10 @@ class WSDTrainingArguments(TrainingArguments):
                 raise WSDError(f"{name} must be 0 or more, not {getattr(self, name)}.")
         if self.perturbation_interval < 1:
             raise WSDError(f"perturbation_interval must be 1 or more, not {self.perturbation_interval}.")
+        if self.targets_of_a_lemma is not None and (self.targets_of_a_lemma < 1 or not self.freeze_encoders):
+            raise WSDError("targets_of_a_lemma must be 1 or more, and needs freeze_encoders.")
+        if self.targets_of_a_lemma and (self.max_batch_tokens or self.max_batch_glosses):
+            raise WSDError("targets_of_a_lemma makes its own batches, so it goes with no max_batch_* setting.")
         accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
         if self.auto_bf16 and not self.fp16:
             self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))

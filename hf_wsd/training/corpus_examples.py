@@ -1,6 +1,7 @@
 """Giving senses example sentences from a training corpus."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..corpora.records import parse_records
@@ -24,4 +25,5 @@ def with_corpus_examples(inventory: SenseInventory, corpus: Iterable[Any]) -> Se
                     before = text[: target.start].split()[-_WORDS_EACH_SIDE:]
                     after = text[target.end :].split()[:_WORDS_EACH_SIDE]
                     own.append(" ".join([*before, text[target.start : target.end], *after]))
-    return inventory.with_examples(examples)
+    senses = (inventory[key] for key in examples if key in inventory)
+    return inventory.with_senses(replace(sense, examples=(*sense.examples, *examples[sense.key])) for sense in senses)

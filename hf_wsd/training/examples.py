@@ -76,6 +76,28 @@ def _capped(examples: list[Example], most: int, group: Callable[[Any], Hashable]
     return kept
 
 
+def lemma_batches(examples: list[Example], args: WSDTrainingArguments) -> list[Example]:
+    """Return batches made of groups of a few targets of one lemma. A group shares its senses, which saves time.
+
+    Targets whose candidates have lost their counts and examples are batched apart from the rest. Together, each kind
+    would have the other's senses as negatives, and could tell them by what they lack.
+    """
+    rng, items = _rng(args), [item for example in examples for item in example]
+    kinds: dict[bool, dict[Hashable, list[Any]]] = {}
+    for item in rng.sample(items, len(items)):
+        kinds.setdefault(item.senses[0].count is None, {}).setdefault(_lemma(item), []).append(item)
+    batches = []
+    for by_lemma in kinds.values():
+        groups = [group for own in by_lemma.values() for group in _cut(own, args.targets_of_a_lemma or 1)]
+        rng.shuffle(groups)
+        batches += [[item for group in own for item in group] for own in _cut(groups, args.per_device_train_batch_size)]
+    return batches
+
+
+def _cut(items: list[Any], size: int) -> list[list[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def budgeted_batches(examples: list[Example], processor: WSDProcessor, args: WSDTrainingArguments) -> list[Example]:
     """Join examples into batches within `max_batch_tokens` and `max_batch_glosses`.
 
@@ -83,8 +105,7 @@ def budgeted_batches(examples: list[Example], processor: WSDProcessor, args: WSD
     """
     examples = _rng(args).sample(examples, len(examples))
     if args.max_batch_tokens is None:
-        size = args.per_device_train_batch_size
-        groups = [examples[start : start + size] for start in range(0, len(examples), size)]
+        groups = _cut(examples, args.per_device_train_batch_size)
     else:
         lengths = [processor.example_length(example) for example in examples]
         groups = [[examples[row] for row in rows] for rows in length_batches(lengths, args.max_batch_tokens)]

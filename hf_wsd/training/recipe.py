@@ -28,6 +28,7 @@ class RunArguments:
         backbone: A Hub id or folder to start a new model from.
         backbone_revision: The backbone's commit or branch.
         encoder_settings: Fields of the backbone's config to change.
+        encoders_from: A saved model, or `default`, whose trained encoders the new model starts with.
         model: A saved model to go on from, or `default`, in place of `backbone`.
         train_data: Anything that `load_corpus` reads.
         eval_data: Development data.
@@ -43,6 +44,7 @@ class RunArguments:
     backbone: str | None = None
     backbone_revision: str | None = None
     encoder_settings: dict[str, Any] = field(default_factory=dict)
+    encoders_from: str | None = None
     model: str | None = None
     train_data: str = "semcor"
     eval_data: str | None = None
@@ -110,6 +112,8 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
 
     if bool(values.get("backbone")) == bool(values.get("model")):
         raise WSDError(f"{path}: set either `backbone`, for a new model, or `model`, to go on from a saved one.")
+    if values.get("encoders_from") and values.get("model"):
+        raise WSDError(f"{path}: `encoders_from` is for a new model, so it goes with `backbone`, not `model`.")
     if values.get("architecture", RunArguments.architecture) not in ARCHITECTURES:
         raise WSDError(f"{path}: architecture is {values['architecture']!r}. Use one of: {', '.join(ARCHITECTURES)}.")
     if not values.get("output_dir"):

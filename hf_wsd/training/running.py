@@ -107,9 +107,24 @@ def load_model(recipe: Recipe) -> tuple[Any, Any]:
                     f"{name} is {getattr(saved, name)!r} in {run.model}, and a trained model cannot change it."
                 )
         return load_saved(folder, recipe.model_settings, recipe.processor_settings)
-    model, processor, _ = ARCHITECTURES[run.architecture]
+    model_class, processor_class, _ = ARCHITECTURES[run.architecture]
     revision = run.backbone_revision
-    return (
-        model.from_encoder_pretrained(run.backbone, run.encoder_settings, revision=revision, **recipe.model_settings),
-        processor.from_encoder_pretrained(run.backbone, revision=revision, **recipe.processor_settings),
+    model = model_class.from_encoder_pretrained(
+        run.backbone, run.encoder_settings, revision=revision, **recipe.model_settings
     )
+    if run.encoders_from is not None:
+        _take_encoders(model, run.encoders_from)
+    return model, processor_class.from_encoder_pretrained(run.backbone, revision=revision, **recipe.processor_settings)
+
+
+def _take_encoders(model: Any, name: str) -> None:
+    trained, _ = load_saved(model_folder(name), {}, {})
+    try:
+        for own, theirs in zip(model.encoders(), trained.encoders(), strict=True):
+            own.load_state_dict(theirs.state_dict())
+        alike = getattr(model.config, "adapter_alpha", None) == getattr(trained.config, "adapter_alpha", None)
+    except (RuntimeError, ValueError):
+        alike = False
+    if not alike:
+        raise WSDError(f"The encoders of {name} do not fit. Give this recipe the same backbone, tuning and adapters.")
+    model.config.history = trained.config.history

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
-from transformers import PreTrainedModel, Trainer
+from transformers import Trainer
 
 from ..errors import WSDError
 from ..evaluation import build_report, count_senses, predict_instances
@@ -21,7 +21,7 @@ from ..sharing import record_card_fields, record_scores, record_training, save_w
 from ..sharing.history import data_name
 from .arguments import WSDTrainingArguments
 from .collator import Collator
-from .examples import budgeted_batches, training_examples
+from .examples import budgeted_batches, lemma_batches, training_examples
 from .frozen import FrozenOutputs
 
 
@@ -54,6 +54,9 @@ class WSDTrainer(Trainer):
         if not isinstance(self.processing_class, WSDProcessor):
             raise WSDError("WSDTrainer needs the model's processor: WSDTrainer(..., processing_class=processor).")
         check_pair(self.model, self.processing_class)
+        if args.freeze_encoders:
+            for encoder in self.model.encoders():
+                encoder.requires_grad_(False)
         if args.use_radam:
             settings = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
             self.optimizer_cls_and_kwargs = (torch.optim.RAdam, settings | {"decoupled_weight_decay": True})
@@ -62,6 +65,7 @@ class WSDTrainer(Trainer):
         self.add_callback(self.data_collator)
         self._term_sums: dict[str, Any] = defaultdict(float)
         self._term_steps: set[int] = set()
+        self._counted: tuple[Any, Any] = (None, None)
 
     def get_train_dataloader(self) -> DataLoader:
         if self.train_dataset is None:
@@ -69,10 +73,12 @@ class WSDTrainer(Trainer):
         args, processor = self.args, self.processing_class
         record_training(self.model, self.train_dataset)
         examples, batch_size = training_examples(self.train_dataset, processor, args), self._train_batch_size
-        if args.max_batch_tokens or args.max_batch_glosses:
+        if args.targets_of_a_lemma:
+            examples, batch_size = lemma_batches(examples, args), 1
+        elif args.max_batch_tokens or args.max_batch_glosses:
             examples, batch_size = budgeted_batches(examples, processor, args), 1
         with args.main_process_first(desc="frozen parts"):
-            self._frozen.compute(self.model, map(processor.collate, examples), processor.tokenizer.pad_token_id, args)
+            self._frozen.compute(self.model, processor, examples, args)
         return self._get_dataloader(examples, "Training", batch_size, self._get_train_sampler, is_training=True)  # type: ignore[arg-type]
 
     def compute_loss(
@@ -125,8 +131,9 @@ class WSDTrainer(Trainer):
             corpus = self.eval_dataset[corpus]
         started = time.perf_counter()
         instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
-        seen = None if self.train_dataset is None else count_senses(self.train_dataset)
-        metrics = main_metrics(build_report(instances, seen))
+        if self._counted[0] is not self.train_dataset:
+            self._counted = (self.train_dataset, count_senses(self.train_dataset or ()) or None)
+        metrics = main_metrics(build_report(instances, self._counted[1]))
         known = [instance.gold_probability for instance in instances if instance.gold_probability is not None]
         metrics["loss"] = -sum(math.log(max(probability, 1e-30)) for probability in known) / max(len(known), 1)
         record_scores(self.model, self.processing_class, name, metrics)
@@ -158,8 +165,7 @@ class WSDTrainer(Trainer):
         is_new = self.optimizer is None
         optimizer = super().create_optimizer(model)
         if is_new and self.args.head_learning_rate is not None:
-            encoders = [child for child in self.model.children() if isinstance(child, PreTrainedModel)]
-            inside = {weight for encoder in encoders for weight in encoder.parameters()}
+            inside = {weight for encoder in self.model.encoders() for weight in encoder.parameters()}
             for group in list(optimizer.param_groups):
                 outside = [weight for weight in group["params"] if weight not in inside]
                 group["params"] = [weight for weight in group["params"] if weight in inside]

@@ -29,7 +29,8 @@ def linking(backbone):
 @torch.no_grad()
 def test_a_sense_is_its_gloss_and_the_means_of_its_examples_and_related_glosses(family, backbones, wordnet):
     folder = backbones(family)
-    model, stock = new_model(folder, **LINKED).eval(), AutoModel.from_pretrained(folder)
+    model, stock = new_model(folder, **LINKED | {"example_layers": 2}).eval(), AutoModel.from_pretrained(folder)
+    shaken(model.context_encoder)  # The adapters, which neither glosses nor examples go through.
     processor = new_processor(folder, sense_links=True, max_gloss_length=200)
 
     def ids(text):
@@ -42,7 +43,7 @@ def test_a_sense_is_its_gloss_and_the_means_of_its_examples_and_related_glosses(
         return normalize(layers(sense.definition).last_hidden_state[0].mean(0), dim=0)
 
     def word(before, written, after):
-        states = layers(f"{before} {written} {after}".strip()).hidden_states[LINKED["frozen_layers"]][0]
+        states = layers(f"{before} {written} {after}".strip()).hidden_states[2][0]
         return normalize(states[1 + len(ids(before)) : 1 + len(ids(f"{before} {written}"))].mean(0), dim=0)
 
     bank = wordnet["bank%1:17:01::"]
@@ -91,6 +92,14 @@ def test_training_hides_the_related_senses_of_some(backbone, linking, wordnet):
     assert 15 < (~is_whole).sum() < 45
 
 
+@pytest.mark.parametrize(
+    "settings", [{"example_layers": 4}, {"example_layers": 2, "context_tuning": "full", "gloss_tuning": "full"}]
+)
+def test_examples_need_layers_that_training_leaves_alone(backbone, settings):
+    with pytest.raises(WSDError, match="example_layers"):
+        new_model(backbone, **LINKED | settings)
+
+
 def test_a_model_and_a_processor_must_agree(backbone, processor, linking):
     for settings, own in ((LINKED, processor), (ADAPTED, linking)):
         with pytest.raises(WSDError, match="needs a processor with sense_links"):
@@ -108,11 +117,13 @@ def test_negatives_are_the_other_lemmas_senses(backbone, processor, wordnet):
 
 
 @torch.no_grad()
-def test_temperature_and_smoothing_are_for_prediction_only(backbone, processor, wordnet):
+def test_temperature_and_bonus_are_for_prediction_only(backbone, processor, wordnet):
     settings = {"frequency_prior": True, "head_noise": False}
     plain = new_model(backbone, **settings, prediction_prior_factor=0)
-    model = new_model(backbone, **settings, temperature=2, prediction_prior_smoothing=3)
+    model = new_model(backbone, **settings, temperature=2, prediction_unseen_bonus=0.7)
     batch = processor(BAT)
     torch.testing.assert_close(model(**batch).logits, plain(**batch).logits)
-    prior = 0.5 * model.prior_weight * torch.tensor([sense.count + 3 for sense in wordnet.senses("bat", "NOUN")]).log()
+    assert [sense.count for sense in wordnet.senses("bat", "NOUN")] == [2, 1, 0, 0, 0]
+    prior = 0.5 * model.prior_weight * torch.tensor([2.5, 1.5, 0.5, 0.5, 0.5]).log()
+    prior[2:] += 0.7
     torch.testing.assert_close(model.eval()(**batch).logits, (plain.eval()(**batch).logits + prior) / 2)

@@ -4,9 +4,9 @@ import re
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import DATA, ROOT, arbitrary_records
+from tiny import ADAPTED, DATA, ROOT, arbitrary_records
 
-from hf_wsd import SenseInventory, WSDError, WSDTrainer
+from hf_wsd import DisentangledBiEncoderForWSD, SenseInventory, WSDError, WSDTrainer
 from hf_wsd.training.recipe import load_recipe
 
 
@@ -45,6 +45,7 @@ def test_values_take_their_declared_types_and_the_command_line_wins(recipe):
         ("seed: 1: 2", "line 8: bad YAML"),
         ("architecture: lesk", "architecture is 'lesk'"),
         ("model: default", "set either `backbone`"),
+        ("targets_of_a_lemma: 4", "needs freeze_encoders"),
         ("eval_strategy: epoch", "--eval_data FILE"),
         ("lr_scheduler_type: wiggly", "recipe.yaml: wiggly is not a valid"),
     ],
@@ -97,6 +98,19 @@ def test_training_goes_on_from_a_saved_model(cli, recipe, saved_model, tmp_path)
     assert all("lora" in name for name in changed)
 
 
+def test_new_heads_train_on_another_models_encoders(cli, recipe, saved_model, tmp_path):
+    options = [f"--{name}={value}" for name, value in (ADAPTED | {"projection_size": 24}).items()]
+    options += ["--encoders_from", saved_model, "--freeze_encoders", "--targets_of_a_lemma", 2]
+    for other in ("--adapter_rank=2", "--adapter_alpha=1", "--share_encoder=false"):
+        assert "do not fit" in cli("train", recipe, *options, other, fails=True)
+    cli("train", recipe, *options)
+    before, after = (DisentangledBiEncoderForWSD.from_pretrained(name) for name in (saved_model, tmp_path / "out"))
+    torch.testing.assert_close(after.context_encoder.state_dict(), before.context_encoder.state_dict(), rtol=0, atol=0)
+    assert after.target_side.projection[2].weight.shape[1] == 24
+    assert after.target_side.projection[2].weight.any()
+    assert not after.context_tower.is_fixed  # Fine-tuning reaches the adapters again.
+
+
 def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path):
     assert "Cannot load the backbone" in cli("train", recipe, "--backbone", tmp_path / "no" / "such", fails=True)
     data = tmp_path / "train.jsonl"
@@ -123,7 +137,8 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         options["frozen_layers"] = 1
     if name == "pconan-small-balanced.yaml":
         options["architecture"] = "pconan"
-    if name == "linked.yaml":
+    if name == "default.yaml":
+        options |= {"encoders_from": "null", "example_layers": 1}
         options["inventory"] = tmp_path / "few.parquet"  # All of WordNet's examples would take a minute.
         senses = (sense for word in ("bank", "bat", "plant") for sense in wordnet.senses(word))
         SenseInventory.from_senses(senses).save(options["inventory"])

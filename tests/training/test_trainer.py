@@ -16,7 +16,7 @@ from tiny import (
 from transformers import Trainer, TrainingArguments, pipeline
 
 from hf_wsd import WSDError, WSDTrainingArguments
-from hf_wsd.training.examples import budgeted_batches, training_examples
+from hf_wsd.training.examples import budgeted_batches, lemma_batches, training_examples
 
 RECORDS = arbitrary_records()
 
@@ -118,6 +118,53 @@ def test_frozen_parts_are_computed_once_and_found_again_on_disk(backbone, make_t
     assert rows_through_the_first_layer() == windows + glosses
     assert rows_through_the_first_layer() == 0
     assert rows_through_the_first_layer(change=0.1) == windows + glosses
+
+
+@pytest.mark.parametrize("settings", [{"target_pooling": "first"}, ADAPTED])
+def test_with_frozen_encoders_each_text_is_read_once_and_the_heads_descend(backbone, processor, make_trainer, settings):
+    def model():
+        return shaken(new_model(backbone, **settings | {"head_noise": False, "center_glosses": False}))
+
+    expected, trained, rows = model(), model(), []
+    heads = [weight for name, weight in expected.named_parameters() if "encoder" not in name]
+    for _ in range(2):
+        expected.zero_grad()
+        expected(**processor(RECORDS)).loss.backward()
+        torch.optim.SGD(heads, lr=0.1).step()
+
+    for encoder in trained.encoders():
+        encoder.encoder.layer[2].register_forward_hook(lambda module, inputs, output: rows.append(len(inputs[0])))
+    steps = ONE_PLAIN_STEP | {"max_steps": 2, "lr_scheduler_type": "constant"}
+    weights = trained_weights(make_trainer(trained, freeze_encoders=True, targets_of_a_lemma=3, kl_weight=0, **steps))
+    torch.testing.assert_close(weights, dict(expected.state_dict()), rtol=1e-4, atol=1e-4)
+    assert sum(rows) == 8 + 10 + 5 + 4
+
+
+def test_lemma_batches_lose_no_target_and_keep_example_sentences_apart(processor, wordnet, tmp_path):
+    bank = wordnet["bank%1:17:01::"]
+    records = [*RECORDS, record(bank.examples[0], "bank", pos="NOUN", gold=[bank.key])]
+
+    def batches(size):
+        args = WSDTrainingArguments(
+            str(tmp_path), freeze_encoders=True, targets_of_a_lemma=3, per_device_train_batch_size=size
+        )
+        examples = training_examples(records, processor, args)
+        made = lemma_batches(examples, args)
+        assert {item for own in made for item in own} == {item for own in examples for item in own}
+        return made
+
+    assert sorted(map(len, batches(1))) == [1, 1, 2, 2, 3, 3, 3]  # Of 4, 5 and 5 targets, and the example.
+    assert all(len({item.senses for item in batch}) == 1 for batch in batches(1))
+    assert sorted(map(len, batches(99))) == [1, 14]
+
+
+@pytest.mark.parametrize("dropout", ["projection_dropout", "frozen_dropout"])
+def test_dropout_after_frozen_encoders_is_for_training_only(backbone, processor, dropout):
+    plain, dropped = (shaken(new_model(backbone, **ADAPTED, head_noise=False, **own)) for own in ({}, {dropout: 0.5}))
+    dropped.context_encoder.requires_grad_(False)
+    batch = processor(RECORDS)
+    assert not torch.allclose(dropped(**batch).logits, plain(**batch).logits, atol=0.01)
+    torch.testing.assert_close(dropped.eval()(**batch).logits, plain.eval()(**batch).logits)
 
 
 def test_fine_tuning_keeps_the_gloss_centre(backbone, make_trainer):

@@ -2,11 +2,12 @@ import pytest
 import torch
 from tiny import ADAPTED, FAMILIES, arbitrary_records, needs_int8, new_model, new_processor, shaken
 
-from hf_wsd.inference.int8 import Int8Linear, int8_view
+from hf_wsd.inference.int8 import Int8Linear
+from hf_wsd.inference.precision import autocast
+from hf_wsd.inference.rounding import rounded_view
 
-pytestmark = needs_int8
 
-
+@needs_int8
 @pytest.mark.parametrize("bias", [False, True])
 def test_whole_numbers_at_the_limits_multiply_exactly(bias):
     generator = torch.Generator().manual_seed(0)
@@ -17,6 +18,7 @@ def test_whole_numbers_at_the_limits_multiply_exactly(bias):
     assert torch.equal(Int8Linear(weight, offset)(x), torch.nn.functional.linear(x, weight, offset))
 
 
+@needs_int8
 def test_a_token_is_rounded_apart_from_its_batch():
     torch.manual_seed(0)
     linear, x = Int8Linear(torch.randn(8, 16), torch.randn(8)), torch.randn(1, 16)
@@ -26,13 +28,16 @@ def test_a_token_is_rounded_apart_from_its_batch():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("precision", ["bf16", "fp16", pytest.param("int8", marks=needs_int8)])
 @torch.no_grad()
-def test_a_view_is_close_to_the_model_on_each_side_and_leaves_it_alone(family, backbones):
+def test_a_view_is_close_to_the_model_on_each_side_and_leaves_it_alone(family, precision, backbones):
     model = shaken(new_model(backbones(family), **ADAPTED)).eval()
     batch = new_processor(backbones(family))(arbitrary_records())
     inputs = batch["context_input_ids"], batch["context_attention_mask"]
     adapted, plain = model.context_tower(*inputs), model.gloss_tower(*inputs)
-    view = int8_view(model)
-    for rounded, exact in ((view.context_tower(*inputs), adapted), (view.gloss_tower(*inputs), plain)):
+    view = rounded_view(model, precision)
+    with autocast(precision, model.device):
+        pairs = (view.context_tower(*inputs), adapted), (view.gloss_tower(*inputs), plain)
+    for rounded, exact in pairs:
         assert 0 < torch.dist(rounded, exact) < torch.dist(adapted, plain) / 3
     assert torch.equal(model.context_tower(*inputs), adapted)
