@@ -86,11 +86,11 @@ def main() -> None:
             os.environ["HF_WSD_GLOSS_CACHE"] = folder
         wsd: Any = load_pipeline(args)
         times["own cache" if args.no_cold_run else "empty cache"] = seconds(lambda: wsd(texts))
+        memory = peak_memory_gb()
         wsd.predictor = Predictor(wsd.model, wsd.processor.with_inventory(wsd.processor.inventory), args.precision)
         found: Found = []
         raw = [replace(record, targets=None) for record in records]
         times["cache on disk"] = seconds(lambda: found.extend(wsd.predictor.predict(raw)))
-    memory = peak_memory_gb()
 
     precision = resolve_precision(args.precision, wsd.model)
     encoder = rounded_view(wsd.model, precision).context_encoder

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 # Without VNNI the processor adds two products in 16 bits, and 2 × 255 × 63 is the most that fits.
 _WEIGHT_LEVELS = 63
 _INPUT_LEVELS = 255
-# oneDNN keeps a kernel for each shape, and a shape for every number of tokens would take hundreds of MB.
+# oneDNN builds a kernel for each shape, so fewer shapes save time and memory.
 _ROW_MULTIPLE = 16
 
 

@@ -1,6 +1,7 @@
 """A model as it predicts at a lower precision: its encoders' linear maps rounded once, with their adapters in them."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,10 @@ from transformers import PreTrainedModel
 from ..modeling.views import eval_view
 from .int8 import Int8Linear
 from .precision import HALF_TYPES
+
+# oneDNN and torch each keep kernels for 1,024 shapes, and batches of every length would fill 650 MB with them.
+# They read these variables at their first use, and have no other setting.
+_KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
 def _half_linear(dtype: torch.dtype, weight: Tensor, bias: Tensor | None) -> nn.Module:
@@ -37,6 +42,9 @@ def rounded_view(model: Any, precision: str) -> Any:
     """Return the model to run under `autocast(precision)`. Later changes to its encoders' weights do not reach it."""
     if precision == "fp32":
         return model
+    if model.device.type == "cpu":
+        for name in _KERNEL_CACHES:
+            os.environ.setdefault(name, "64")
     make = Int8Linear if precision == "int8" else functools.partial(_half_linear, HALF_TYPES[precision])
     swap = functools.partial(_rounded, make)
     return eval_view(model, lambda child: eval_view(child, swap) if isinstance(child, PreTrainedModel) else None)

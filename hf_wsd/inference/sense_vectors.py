@@ -52,7 +52,7 @@ class SenseVectors:
     def fill(self, model: DisentangledBiEncoderForWSD, senses: Iterable[Sense], precision: str, progress: bool) -> None:
         """Make sure that `senses` are here, as the present weights encode them. The model is in eval mode."""
         processor = self.processor
-        wanted = {processor.sense_identity(sense): sense for sense in senses}
+        wanted = {processor.sense_identity(sense): sense for sense in {id(own): own for own in senses}.values()}
         state = (fingerprint(model), model.device, precision, processor.to_dict())
         missing = [identity for identity in wanted if identity not in self._vectors]
         if state != self._state or len(self) + len(missing) > self.limit:

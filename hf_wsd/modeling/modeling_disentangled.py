@@ -24,6 +24,7 @@ from .side import Side
 from .tower import FrozenPart, Tower
 
 _TOKENS_WORTH_A_PASS = 256
+_WHOLE: list[tuple[Any, int | None]] = [(slice(None), None)]
 
 
 @dataclasses.dataclass
@@ -139,7 +140,7 @@ class DisentangledBiEncoderForWSD(WSDModel):
 
     def encode_glosses(self, input_ids: Tensor, attention_mask: Tensor, states: Tensor | None = None) -> Tensor:
         """Return gloss vectors `[G, n]`. They depend on the gloss encoder alone, so they can be kept."""
-        vectors, groups = [], _by_length(attention_mask) if self.training else [(slice(None), None)]
+        vectors, groups = [], _by_length(attention_mask) if self.training else _WHOLE
         for rows, length in groups:
             ids, mask = input_ids[rows, :length], attention_mask[rows, :length]
             tokens = self.gloss_tower(ids, mask, None if states is None else states[rows, :length])
@@ -336,7 +337,7 @@ def _by_length(mask: Tensor) -> list[tuple[Any, int | None]]:
     spared = torch.arange(1, len(rows) + 1, device=mask.device) * (mask.shape[1] - lengths)
     cut = int(spared.argmax()) + 1
     if cut == len(rows) or spared[cut - 1] < _TOKENS_WORTH_A_PASS:
-        return [(slice(None), None)]
+        return _WHOLE
     return [(rows[:cut], int(lengths[cut - 1])), (rows[cut:], None)]
 
 

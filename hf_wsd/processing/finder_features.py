@@ -4,6 +4,8 @@ Saved finders hold a vocabulary of these strings, so a change here needs a new f
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ..inventory import SenseInventory
 from .lexicon import Reading
@@ -31,6 +33,29 @@ def word_features(word: Word) -> list[str]:
     ]
 
 
+class _Lemma(NamedTuple):
+    """What an inventory says of a lemma in one part of speech."""
+
+    tag_count: int
+    capitals: str
+    senses: int
+    field: int | None
+
+
+_LEMMAS: WeakKeyDictionary[SenseInventory, dict[tuple[str, str], _Lemma]] = WeakKeyDictionary()
+
+
+def _lemmas(readings: Sequence[Reading], inventory: SenseInventory) -> list[_Lemma]:
+    known = _LEMMAS.setdefault(inventory, {})
+    for _, _, lemma, pos, _ in readings:
+        if (lemma, pos) not in known:
+            own = inventory.senses(lemma, pos)
+            spellings = [name for sense in own for name in sense.synonyms if name.lower().replace(" ", "_") == lemma]
+            count, capitals = sum(sense.count or 0 for sense in own), str(sorted(set(map(_shape, spellings))))
+            known[lemma, pos] = _Lemma(count, capitals, len(own), own[0].lexicographer_file if own else None)
+    return [known[reading.lemma, reading.pos] for reading in readings]
+
+
 def reading_features(
     words: Sequence[Word],
     readings: Sequence[Reading],
@@ -43,30 +68,28 @@ def reading_features(
         discounts: How much to take off the tag count of each lemma and part of speech. WordNet's counts
             come from SemCor, so a training document has to be taken out of them.
     """
-    senses = [inventory.senses(reading.lemma, reading.pos) for reading in readings]
+    lemmas = _lemmas(readings, inventory)
     levels = []
     best: dict[int, int] = {}
-    for reading, own in zip(readings, senses, strict=True):
-        count = sum(sense.count or 0 for sense in own) - (discounts or {}).get((reading.lemma, reading.pos), 0)
+    for reading, own in zip(readings, lemmas, strict=True):
+        count = own.tag_count - (discounts or {}).get((reading.lemma, reading.pos), 0)
         levels.append(max(count, 0).bit_length())
         best[reading.first] = max(best.get(reading.first, 0), levels[-1])
 
     features = []
-    for (first, last, lemma, pos, inflected), own, level in zip(readings, senses, levels, strict=True):
+    for (first, last, lemma, pos, inflected), own, level in zip(readings, lemmas, levels, strict=True):
         span = words[first : last + 1]
         kind = f"{pos} {'one' if first == last else 'many'}"
         written = "".join(word.text for word in span).lower()
-        spellings = [name for sense in own for name in sense.synonyms if name.lower().replace(" ", "_") == lemma]
-        capitals = sorted({_shape(name) for name in spellings})
         features.append(
             [
                 f"lemma {lemma} {pos}",
                 f"count {kind} {level}",
                 f"behind {kind} {inflected} {best[first] - level}",
                 f"inflected {kind} {inflected and span[-1].form[-2:]}",
-                f"capitals {kind} {capitals} {_shape(span[0].text)} {_shape(span[-1].text)}",
-                f"senses {kind} {len(own).bit_length()} {level == 0}",
-                f"field {kind} {own[0].lexicographer_file if own else None}",
+                f"capitals {kind} {own.capitals} {_shape(span[0].text)} {_shape(span[-1].text)}",
+                f"senses {kind} {own.senses.bit_length()} {level == 0}",
+                f"field {kind} {own.field}",
                 f"length {pos} {min(len(span), 5)} {'-' in written} {'-' in lemma} {'_' in lemma}",
                 f"last {kind} {span[-1].form if first != last else ''}",
             ]

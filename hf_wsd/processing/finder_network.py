@@ -1,6 +1,7 @@
 """The target finder's network: a small BiLSTM that scores readings against "no target here"."""
 
 from torch import Tensor, cat, nn
+from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
 
 class FinderNetwork(nn.Module):
@@ -20,19 +21,23 @@ class FinderNetwork(nn.Module):
             nn.Linear(4 * hidden_size + 2 * feature_size, hidden_size), nn.ReLU(), nn.Linear(hidden_size, 1)
         )
 
-    def read(self, words: Tensor, readings: Tensor, spans: Tensor) -> Tensor:
+    def read(self, words: Tensor, readings: Tensor, spans: Tensor, lengths: list[int] | None = None) -> Tensor:
         """Return a state for each word, `[B × L, 2h]`.
 
         Args:
             words: Feature ids `[B, L, F]` of B texts of the same length.
             readings: Feature ids `[R, F']` of all their readings.
             spans: `[R, 2]`: each reading's first and last word, counted through the whole batch.
+            lengths: Those of the texts that a single row holds end to end.
         """
         embedded = self._embed(words).flatten(0, 1)
         vectors = self.reading(self._embed(readings))
         offered = vectors.new_zeros(len(embedded), vectors.shape[1]).index_add(0, spans[:, 0], vectors)
         inputs = self.dropout(cat([embedded, offered], 1)).unflatten(0, words.shape[:2])
-        return self.dropout(self.lstm(inputs)[0].flatten(0, 1))
+        if lengths is None:
+            return self.dropout(self.lstm(inputs)[0].flatten(0, 1))
+        packed = pack_sequence(list(inputs[0].split(lengths)), enforce_sorted=False)
+        return self.dropout(cat(unpack_sequence(self.lstm(packed)[0])))
 
     def score(self, states: Tensor, readings: Tensor, spans: Tensor) -> Tensor:
         """Return each reading's log odds `[R]` against no target starting at its first word."""

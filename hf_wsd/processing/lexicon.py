@@ -10,6 +10,7 @@ from .words import Word, split_words
 
 _CONTRACTIONS = {"'s": ("be", "VERB"), "'re": ("be", "VERB"), "'m": ("be", "VERB"), "'ve": ("have", "VERB")}
 _CONTRACTIONS["n't"] = ("not", "ADV")
+_KEPT_FORMS = 20_000
 
 
 class Reading(NamedTuple):
@@ -30,6 +31,7 @@ class Lexicon:
         self.exceptions = inventory.exceptions
         self._lemmas: dict[str, list[str]] = {}
         self._prefixes: set[str] = set()
+        self._endings: dict[str, list[tuple[str, str | None]]] = {}
         for lemma in inventory.lemmas():
             spaced = lemma.replace("_", " ").replace("-", " ")
             plain = lemma.isascii() and spaced.replace(" ", "").isalnum()
@@ -60,11 +62,19 @@ class Lexicon:
             reached: dict[tuple[str, str | None], None] = {}
             for spelling, pos in paths:
                 stems = [spelling + " ", spelling] if joined else [spelling and spelling + " "]  # "over-all"
-                endings = [(word.form, pos), *(() if pos else self._base_forms(word.form))]
+                endings = [(word.form, pos)] if pos else self._endings_of(word.form)
                 reached |= {(stem + form, tag): None for stem in stems for form, tag in endings}
             yield from self._complete(list(reached), first, last)
             hyphen_next = last + 1 < len(words) and words[last + 1].form == "-"
             paths = [path for path in reached if path[0] in self._prefixes or (hyphen_next and last == first)]
+
+    def _endings_of(self, form: str) -> list[tuple[str, str | None]]:
+        """Return a word as it stands and as each base form. Most words of a text have been met before."""
+        if form not in self._endings:
+            if len(self._endings) >= _KEPT_FORMS:
+                self._endings = {}
+            self._endings[form] = [(form, None), *self._base_forms(form)]
+        return self._endings[form]
 
     def _base_forms(self, form: str) -> list[tuple[str, str | None]]:
         if form in _CONTRACTIONS:

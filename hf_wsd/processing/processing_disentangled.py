@@ -119,7 +119,9 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         """Batch items. Each window and each sense is in the batch once."""
         batch, senses = self.collate_targets(items)
         # Encoders cannot take an empty batch.
-        return BatchFeature(batch | self.collate_senses(list(senses.values()) or [_NO_SENSE]) | self._labels(items))
+        return BatchFeature(
+            batch | self.collate_senses(list(senses.values()) or [_NO_SENSE], True) | self._labels(items)
+        )
 
     def collate_targets(self, items: Sequence[Item]) -> tuple[dict[str, Tensor], dict[Hashable, Sense]]:
         """Return the targets' tensors, and by identity the senses that `candidate_glosses` counts through."""
@@ -140,14 +142,14 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         }
         return batch, senses
 
-    def collate_senses(self, senses: Sequence[Sense]) -> dict[str, Tensor]:
-        """Return the arguments of the model's `encode_senses`."""
+    def collate_senses(self, senses: Sequence[Sense], keep_links: bool = False) -> dict[str, Tensor]:
+        """Return the arguments of the model's `encode_senses`. Training keeps the links, which it needs again."""
         glosses = self.gloss_ids(map(self.gloss_text, senses))
         files = [-1 if sense.lexicographer_file is None else sense.lexicographer_file for sense in senses]
         batch = {"gloss_files": torch.tensor(files)}
         texts = {"gloss_": glosses}
         if self.sense_links:
-            links = self._links(senses)
+            links = self._links(senses) if keep_links else links_of(senses, self)
             batch["related_links"], texts["gloss_"] = link_rows([own.related for own in links], glosses)
             unlinked = (~self.tokenizer.cls_token_id,)  # Encoders cannot take an empty batch.
             batch["example_links"], texts["example_"] = link_rows([own.examples for own in links], [unlinked])
@@ -156,7 +158,6 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         return batch
 
     def _links(self, senses: Sequence[Sense]) -> list[Links]:
-        """Training asks for the same senses again and again, so their links are kept."""
         if len(self._kept_links) > _KEPT_LINKS:
             self._kept_links = {}
         keys = [(self.sense_identity(sense), self.max_gloss_length) for sense in senses]

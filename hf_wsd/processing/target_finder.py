@@ -4,10 +4,11 @@ import bisect
 import itertools
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -18,12 +19,14 @@ from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
 from .finder_features import READING_FEATURES, reading_features, word_features
 from .finder_network import FinderNetwork
 from .lexicon import Lexicon, Reading
+from .padding import length_batches
 from .words import Word, split_words
 
 SHIPPED_FINDER = Path(__file__).parents[1] / "pretrained" / "target_finder.safetensors"
 
 # The network reads a long text in blocks, each with this many words of context on both sides.
 _BLOCK, _MARGIN = 2000, 40
+_WORDS_AT_ONCE = 10_000
 # Taken off the logit of a reading with a space in it. SemCor joins words more readily than other text is annotated.
 _EXPRESSION_PENALTY = 2.0
 
@@ -33,6 +36,36 @@ class FoundTarget(NamedTuple):
     end: int
     lemma: str
     pos: str
+
+
+class _Question(NamedTuple):
+    """The readings to score, among words for which the lexicon has `offered` these."""
+
+    words: list[Word]
+    offered: list[Reading]
+    asked: list[Reading]
+
+
+class _Block(NamedTuple):
+    """A stretch of a question's words, and which of its asked readings start there."""
+
+    question: int
+    start: int
+    end: int
+    offered: list[Reading]
+    asked: list[int]
+
+
+def _blocks(questions: Sequence[_Question]) -> Iterator[_Block]:
+    for number, (words, offered, asked) in enumerate(questions):
+        firsts = [reading.first for reading in offered]
+        members: dict[int, list[int]] = {}
+        for index, reading in enumerate(asked):
+            members.setdefault(reading.first // _BLOCK, []).append(index)
+        for block, indices in members.items():
+            start, end = max(0, block * _BLOCK - _MARGIN), min(len(words), (block + 1) * _BLOCK + _MARGIN)
+            context = offered[bisect.bisect_left(firsts, start) : bisect.bisect_left(firsts, end)]
+            yield _Block(number, start, end, context, indices)
 
 
 def _has_space(words: Sequence[Word], reading: Reading) -> bool:
@@ -79,20 +112,34 @@ class TargetFinder:
             temporary.write_bytes(save(weights, {"hf_wsd": json.dumps(settings, separators=(",", ":"))}))
 
     def feature_ids(self, features: Sequence[Sequence[str]]) -> Tensor:
-        return torch.tensor([[self.ids.get(feature, 0) for feature in row] for row in features], dtype=torch.long)
+        ids = map(self.ids.get, itertools.chain.from_iterable(features), itertools.repeat(0))
+        return torch.from_numpy(np.fromiter(ids, np.int64)).view(len(features), len(features[0]) if features else 0)
 
     def find(self, text: str, lexicon: Lexicon, taken: Sequence[FoundTarget] = ()) -> list[FoundTarget]:
         """Return the targets of a text, in order. They never overlap, and `taken`, also in order, are among them."""
-        words = split_words(text)
-        readings = lexicon.readings(words)
-        starts, ends = [target.start for target in taken], [target.end for target in taken]
-        asked = [
-            reading
-            for reading in readings
-            if bisect.bisect_right(ends, words[reading.first].start)
-            == bisect.bisect_left(starts, words[reading.last].end)
-        ]
-        scored = zip(asked, self._score(words, readings, asked, lexicon), strict=True)
+        return self.find_in_each([(text, taken)], lexicon)[0]
+
+    def find_in_each(
+        self, texts: Sequence[tuple[str, Sequence[FoundTarget]]], lexicon: Lexicon
+    ) -> list[list[FoundTarget]]:
+        """Return `find` for many texts, each with its `taken`, several times faster."""
+        questions = []
+        for text, taken in texts:
+            words = split_words(text)
+            readings = lexicon.readings(words)
+            starts, ends = [target.start for target in taken], [target.end for target in taken]
+            asked = [
+                own
+                for own in readings
+                if bisect.bisect_right(ends, words[own.first].start) == bisect.bisect_left(starts, words[own.last].end)
+            ]
+            questions.append(_Question(words, readings, asked))
+        scored = zip(questions, self._score(questions, lexicon), texts, strict=True)
+        return [self._best(own.words, zip(own.asked, scores, strict=True), taken) for own, scores, (_, taken) in scored]
+
+    def _best(
+        self, words: list[Word], scored: Iterable[tuple[Reading, float]], taken: Sequence[FoundTarget]
+    ) -> list[FoundTarget]:
         found = list(taken)
         free = 0
         for first, group in itertools.groupby(scored, key=lambda pair: pair[0].first):
@@ -106,7 +153,7 @@ class TargetFinder:
 
     def score(self, words: list[Word], asked: list[Reading], lexicon: Lexicon) -> list[float]:
         """Return the logits of any readings, which need not be the lexicon's."""
-        return self._score(words, lexicon.readings(words), asked, lexicon) if asked else []
+        return self._score([_Question(words, lexicon.readings(words), asked)], lexicon)[0] if asked else []
 
     def choose(self, text: str, choices: Sequence[Sequence[FoundTarget]], lexicon: Lexicon) -> list[FoundTarget]:
         """Return the likeliest of each group of rival analyses of one span."""
@@ -121,32 +168,33 @@ class TargetFinder:
         scores = iter(self.score(words, asked, lexicon))
         return [max(rivals, key=lambda _: next(scores)) for rivals in choices]
 
-    @torch.no_grad()
-    def _score(self, words: list[Word], offered: list[Reading], asked: list[Reading], lexicon: Lexicon) -> list[float]:
-        """Score the `asked` readings, in a text where the lexicon has `offered` these."""
-        if not asked:
-            return []
-
-        def tensors(readings: list[Reading], origin: int) -> tuple[Tensor, Tensor]:
-            ids = self.feature_ids(reading_features(words, readings, lexicon.inventory))
-            spans = torch.tensor([(reading.first, reading.last) for reading in readings], dtype=torch.long)
-            return ids.view(-1, READING_FEATURES), spans.view(-1, 2) - origin
-
-        firsts = [reading.first for reading in offered]
-        blocks: dict[int, list[int]] = {}
-        for index, reading in enumerate(asked):
-            blocks.setdefault(reading.first // _BLOCK, []).append(index)
-        scores = [0.0] * len(asked)
-        with torch.autocast("cpu", enabled=False):
-            for block, indices in blocks.items():
-                start, end = max(0, block * _BLOCK - _MARGIN), min(len(words), (block + 1) * _BLOCK + _MARGIN)
-                context = offered[bisect.bisect_left(firsts, start) : bisect.bisect_left(firsts, end)]
-                word_ids = self.feature_ids([word_features(word) for word in words[start:end]])
-                context_tensors = tensors(context, start)
-                states = self.network.read(word_ids[None], *context_tensors)
-                own = [asked[index] for index in indices]
-                ids, spans = context_tensors if own == context else tensors(own, start)
-                values = self.network.score(states, ids, spans.clamp(max=end - start - 1))
-                for index, value in zip(indices, values.tolist(), strict=True):
-                    scores[index] = value
+    @torch.inference_mode()
+    def _score(self, questions: Sequence[_Question], lexicon: Lexicon) -> list[list[float]]:
+        scores = [[0.0] * len(own.asked) for own in questions]
+        blocks = list(_blocks(questions))
+        for rows in length_batches([block.end - block.start for block in blocks], _WORDS_AT_ONCE):
+            batch = [blocks[row] for row in rows]
+            with torch.autocast("cpu", enabled=False):
+                values = iter(self._read(batch, questions, lexicon).tolist())
+            for block in batch:
+                for index in block.asked:
+                    scores[block.question][index] = next(values)
         return scores
+
+    def _read(self, blocks: list[_Block], questions: Sequence[_Question], lexicon: Lexicon) -> Tensor:
+        """Return the logits of the blocks' asked readings."""
+        lengths = [block.end - block.start for block in blocks]
+
+        def tensors(readings: list[list[Reading]]) -> tuple[Tensor, Tensor]:
+            features, spans = [], []
+            for block, own, stop in zip(blocks, readings, itertools.accumulate(lengths), strict=True):
+                features += reading_features(questions[block.question].words, own, lexicon.inventory)
+                spans += [(one.first + stop - block.end, min(one.last + stop - block.end, stop - 1)) for one in own]
+            return self.feature_ids(features).view(-1, READING_FEATURES), torch.tensor(spans).long().view(-1, 2)
+
+        words = [word for block in blocks for word in questions[block.question].words[block.start : block.end]]
+        offered = [block.offered for block in blocks]
+        asked = [[questions[block.question].asked[index] for index in block.asked] for block in blocks]
+        context = tensors(offered)
+        states = self.network.read(self.feature_ids(list(map(word_features, words)))[None], *context, lengths)
+        return self.network.score(states, *(context if asked == offered else tensors(asked)))

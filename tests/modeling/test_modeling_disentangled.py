@@ -191,3 +191,15 @@ def test_bad_backbones_and_folders_are_named(backbone, saved_model, tmp_path):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
     with pytest.raises(WSDError, match="format version 99"):
         DisentangledBiEncoderForWSD.from_pretrained(config.parent)
+
+
+@pytest.mark.parametrize("frozen_layers", [0, 1])
+def test_glosses_that_training_parts_by_length_keep_their_vectors(frozen_layers, backbone):
+    model = new_model(backbone, frozen_layers=frozen_layers, gloss_pooling="mean")
+    batch = new_processor(backbone, max_gloss_length=128)(record("they break it", "break", pos="VERB"))
+    inputs = batch["gloss_input_ids"], batch["gloss_attention_mask"]
+    passes = []
+    model.gloss_encoder.encoder.layer[-1].register_forward_hook(lambda *_: passes.append(1))
+    parted = model.encode_glosses(*inputs, model.gloss_tower.frozen_states(*inputs) if frozen_layers else None)
+    assert len(passes) == 2
+    torch.testing.assert_close(parted, model.eval().encode_glosses(*inputs), atol=1e-5, rtol=0)

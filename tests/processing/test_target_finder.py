@@ -109,3 +109,11 @@ def test_reported_raw_text_cases(wsd):
         else:
             expected = {name: case[name] for name in ("word", "start", "end")} | case["expect"]
             assert expected in [{name: result[name] for name in expected} for result in results], case["why"]
+
+
+def test_texts_that_are_read_together_get_what_each_gets_alone(processor, lexicon):
+    texts = ["They saw the saw.", "", "the of", "Two fire engines took off. " * 500, "Time flies like an arrow."]
+    finder = processor.target_finder
+    together = finder.find_in_each([(text, ()) for text in texts], lexicon)
+    assert together == [finder.find(text, lexicon) for text in texts]
+    assert [own.pos for own in together[0]] == ["VERB", "NOUN"]
