@@ -11,8 +11,9 @@ import torch
 import yaml
 
 from hf_wsd import SenseInventory, hold_out_documents, load_corpus
+from hf_wsd.corpora import count_senses
 from hf_wsd.corpora.records import parse_records
-from hf_wsd.evaluation import Instance, build_report, count_senses
+from hf_wsd.evaluation import Instance, build_report
 from hf_wsd.evaluation.development import without_counts_of, without_held_out_examples
 from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
@@ -70,7 +71,7 @@ class Scored:
 class Development:
     """A saved model's predictions for the development data."""
 
-    def __init__(self, folder: str, semeval2007: str) -> None:
+    def __init__(self, folder: str, semeval2007: str, precision: str = "auto", examples: bool = True) -> None:
         model, processor = load_saved(folder, {}, {})
         config, inventory = model.config, processor.inventory
         self.own_prior = Prior(config.prediction_prior_factor, config.prediction_unseen_bonus)
@@ -81,14 +82,13 @@ class Development:
         data = {
             "held_out": (held_out, without_counts_of(inventory, held_out)),
             "se07": (load_corpus(semeval2007), inventory),
-            "examples": (
-                example_records(SenseInventory.wordnet(), held_out=True),
-                without_held_out_examples(inventory),
-            ),
         }
+        if examples:
+            sentences = example_records(SenseInventory.wordnet(), held_out=True)
+            data["examples"] = (sentences, without_held_out_examples(inventory))
         tagged = {}
         for name, (corpus, senses) in data.items():
-            predictions = Predictor(model, processor.with_inventory(senses)).predict(list(parse_records(corpus)))
+            predictions = Predictor(model, processor.with_inventory(senses), precision).predict(parse_records(corpus))
             tagged[name] = [(record.text, prediction) for record, own in predictions for prediction in own]
         self.documents = tagged["documents"] = tagged.pop("held_out") + tagged["se07"]
         self.sets = {
@@ -130,9 +130,11 @@ def main() -> None:
     parser.add_argument("semeval2007", help="semeval2007.data.xml, which joins the held-out SemCor documents")
     parser.add_argument("--model", help="a saved folder (default: the model in the package)")
     parser.add_argument("--errors", type=Path, help="write the errors under the model's own prior here")
+    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--no-examples", action="store_true", help="score the documents alone, which is quicker")
     args = parser.parse_args()
 
-    development = Development(model_folder(args.model), args.semeval2007)
+    development = Development(model_folder(args.model), args.semeval2007, args.precision, not args.no_examples)
     if args.errors:
         args.errors.write_text("".join(json.dumps(error) + "\n" for error in development.errors()), encoding="utf-8")
     for prior in [development.own_prior, *itertools.starmap(Prior, itertools.product(FACTORS, BONUSES))]:

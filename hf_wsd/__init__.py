@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .corpora import hold_out_documents, load_corpus
+from .corpora import hold_out_documents, load_corpus, long_tail
 from .errors import WSDError
 from .evaluation import load_metric
 from .evaluation.loading import METRIC_PATH
@@ -44,6 +44,7 @@ __all__ = [
     "hold_out_documents",
     "load_corpus",
     "load_metric",
+    "long_tail",
     "result_feature",
     "with_corpus_examples",
 ]

@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Span, Token
 from .corpora import parse_record
 from .inference import TASK, WordSenseDisambiguationPipeline
 from .inference.loading import load_inventory, load_saved
+from .inventory import PARTS_OF_SPEECH, SenseInventory
 from .inventory.pos import POS_BY_TAG
 from .pretrained import model_folder
 
@@ -18,6 +19,7 @@ _DEFAULTS = {
     "model": None,
     "inventory": None,
     "with_wordnet": False,
+    "glosses": None,
     "top_k": None,
     "device": None,
     "precision": "auto",
@@ -31,13 +33,14 @@ def make_component(
     model: str | None,
     inventory: str | None,
     with_wordnet: bool,
+    glosses: str | None,
     top_k: int | None,
     device: str | None,
     precision: str,
 ) -> "SenseTagger":
     """The settings are those of `hf-wsd tag`."""
     loaded, processor = load_saved(model_folder(model), {}, {})
-    senses = load_inventory(inventory, with_wordnet)
+    senses = load_inventory(inventory, with_wordnet, glosses)
     wsd = WordSenseDisambiguationPipeline(loaded, processor, senses, precision, device=device, task=TASK)
     return SenseTagger(wsd, top_k)
 
@@ -63,6 +66,8 @@ class SenseTagger:
     def _targets(self, doc: Doc) -> list[dict[str, Any]]:
         """Expressions and glossary terms come from the target finder, and single words from spaCy's tags."""
         resolver = self.wsd.predictor.processor.resolver
+        if not resolver.inventory.is_english:
+            return [target for token in doc if (target := _tagged_word(token, resolver.inventory))]
         targets: dict[int, dict[str, Any]] = {}
         settled: set[int] = set()
         for found in resolver.resolve(parse_record(doc.text)):
@@ -88,6 +93,15 @@ class SenseTagger:
 
 def _target(span: Span, lemma: str | None, pos: str | None) -> dict[str, Any]:
     return {"start": span.start_char, "end": span.end_char, "lemma": lemma, "pos": pos}
+
+
+def _tagged_word(token: Token, inventory: SenseInventory) -> dict[str, Any] | None:
+    """Return a target from spaCy's analysis alone. A token with no part of speech may have any."""
+    if token.is_space or token.pos_ not in ("", *PARTS_OF_SPEECH):
+        return None
+    pos = token.pos_ or None
+    lemma = next((own for own in (token.lemma_, token.text) if inventory.senses(own, pos)), None)
+    return None if lemma is None else _target(token.doc[token.i : token.i + 1], lemma, pos)
 
 
 def _annotate(doc: Doc, results: list[dict[str, Any]]) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -88,3 +89,14 @@ def _cells(lines: list[str], skipped: int, dialect: dict[str, Any], path: StrPat
             f"{path}, line {line}: a quoted cell does not end as it should ({error}). "
             'Inside double quotes, write " as "".'
         ) from None
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """Split one line of a file with no header. With tabs, only quotes around a whole cell are taken as quoting."""
+    if delimiter != "\t":
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    else:
+        cells = [
+            cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', cell) else cell for cell in line.split("\t")
+        ]
+    return [" ".join(cell.split()) for cell in cells]

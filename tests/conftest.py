@@ -1,4 +1,5 @@
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -117,6 +118,22 @@ def make_trainer(processor, tmp_path):
         return hf_wsd.WSDTrainer(model, args, train_dataset=records, eval_dataset=records, processing_class=processor)
 
     return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def tab(browser):
+    return browser.new_page(viewport={"width": 400, "height": 700}, offline=True)
 
 
 @pytest.fixture

@@ -29,6 +29,8 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "story.txt").write_text("She sat on the bank of the river.\n")
     for suffix in (".data.xml", ".gold.key.txt"):
         shutil.copy(DATA / f"sample{suffix}", tmp_path / f"semeval2007{suffix}")
+    for name in ("wn-data-ita.tab", "inventory.zh.txt", "bn-glosses.txt", "test-zh.data.xml", "test-zh.gold.key.txt"):
+        shutil.copy(DATA / name, tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     yield tmp_path
     shutil.rmtree(tmp_path)  # Some examples save copies of the default model.
@@ -40,10 +42,11 @@ def folder(tmp_path, monkeypatch):
     [page for page in PAGES if {"python", "console"} & dict(blocks(page)).keys()],
     ids=lambda page: page.name,
 )
-def test_a_pages_examples_run_and_print_what_it_shows(page, folder, backbone, cli, capsys):
+def test_a_pages_examples_run_and_print_what_it_shows(page, folder, backbone, saved_model, cli, capsys):
     names = {}
     for language, code in blocks(page):
         code = code.replace("google-bert/bert-base-uncased", backbone).replace('"semcor"', '"train.jsonl"')
+        code = code.replace("runs/multilingual", saved_model)
         if language == "python":
             capsys.readouterr()
             exec(code, names)

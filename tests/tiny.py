@@ -24,6 +24,7 @@ DATA = ROOT / "tests" / "data"
 FAMILIES = ("bert", "roberta", "mpnet", "xlm-roberta", "modernbert")
 PCONAN_FAMILIES = ("bert", "roberta", "modernbert", "deberta", "deberta-v2")
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this processor has no AVX2")
+MARKUP = """"'><img src=x onerror=alert(1)></span><script>document.title = 'run'</script>&amp;{{ 7 * 7 }}"""
 
 #: The default model's kind of settings, at a tiny size.
 ADAPTED = {

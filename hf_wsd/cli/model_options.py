@@ -16,7 +16,8 @@ _PROCESSOR_OPTIONS = ("max_context_definitions", "max_rounds")
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a saved folder or a Hub id (default: the model in the package)")
-    parser.add_argument("--inventory", metavar="FILE", help="a glossary or saved inventory in place of the model's")
+    parser.add_argument("--inventory", metavar="FILE", help="a glossary or other inventory in place of the model's")
+    parser.add_argument("--glosses", metavar="FILE", help="for an XL-WSD inventory: its ids' synsets or glosses")
     parser.add_argument("--with-wordnet", action="store_true", help="let WordNet's senses compete with --inventory's")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     parser.add_argument("--precision", choices=("auto", *PRECISIONS), default="auto")
@@ -33,7 +34,7 @@ def load_pipeline(args: argparse.Namespace) -> WordSenseDisambiguationPipeline:
         except (RuntimeError, AssertionError) as error:
             raise WSDError(f"The device {args.device!r} is not available.") from error
     settings = {name: value for name in _PROCESSOR_OPTIONS if (value := getattr(args, name)) is not None}
-    inventory = load_inventory(args.inventory, args.with_wordnet)
+    inventory = load_inventory(args.inventory, args.with_wordnet, args.glosses)
     folder = model_folder(args.model)
     disable_progress_bar()  # After any download: the bar for loading weights is just noise.
     model, processor = load_saved(folder, {}, settings)

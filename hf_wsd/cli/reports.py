@@ -7,13 +7,12 @@ from typing import Any
 
 from rich.table import Column
 
-from ..corpora import load_corpus
-from ..evaluation import count_senses
+from ..corpora import count_senses, load_corpus
+from ..evaluation.report import part_title
 from .terminal import percent, print_table
 
 _TITLES = {"precision": "precision", "recall": "recall", "f1": "F1", "macro_f1": "macro F1"}
 _TITLES["first_sense_f1"] = "first sense F1"
-_SLICE_TITLES = {"mfs": "MFS", "lfs": "LFS"}
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -34,13 +33,20 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, indent=2))
         return
-    slices = [(_SLICE_TITLES.get(name, name.replace("_", " ")), scores) for name, scores in report["slices"].items()]
+    slices = [(part_title(name), scores) for name, scores in report["slices"].items()]
     parts = [*report["sets"].items(), *report["pos"].items(), *slices, ("ALL", report)]
     print_table(
         sys.stdout,
         [Column(""), *(Column(title, justify="right") for title in ("targets", *_TITLES.values()))],
         ([name, scores["targets"], *(_figure(scores, field) for field in _TITLES)] for name, scores in parts),
     )
+    if "comparison" in report:
+        print()
+        print_table(
+            sys.stdout,
+            [Column(""), *(Column(title, justify="right") for title in ("F1", "rival's F1", "difference", "p"))],
+            ([name, percent(own["f1"]), *_comparison(own["comparison"])] for name, own in parts),
+        )
     if calibration := report.get("calibration"):
         print(f"\nExpected calibration error: {calibration['error']:.3f}\n")
         print_table(
@@ -50,6 +56,10 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
         )
 
 
-def _figure(scores: dict[str, Any], field: str) -> str:
-    interval = scores.get(f"{field}_interval")
+def _comparison(pair: dict[str, Any]) -> list[str]:
+    return [percent(pair["rival_f1"]), _figure(pair, "difference", "interval"), f"{pair['p_value']:.4f}"]
+
+
+def _figure(scores: dict[str, Any], field: str, interval_field: str | None = None) -> str:
+    interval = scores.get(interval_field or f"{field}_interval")
     return percent(scores[field]) + (f" ({percent(interval[0])} to {percent(interval[1])})" if interval else "")

@@ -17,14 +17,14 @@ def run(args: argparse.Namespace) -> None:
     from ..training.recipe import load_recipe  # Trainer is slow to import.
     from ..training.running import run_recipe
 
-    recipe = load_recipe(args.recipe, _overrides(args.overrides))
+    recipe = load_recipe(args.recipe, parse_overrides(args.overrides))
     with contextlib.redirect_stdout(sys.stderr):  # Trainer prints its log, which is progress.
         metrics = run_recipe(recipe)
     if recipe.training.should_save:
         print(json.dumps(metrics, indent=2))
 
 
-def _overrides(words: list[str]) -> dict[str, str]:
+def parse_overrides(words: list[str]) -> dict[str, str]:
     overrides = {}
     pending = None
     for word in words:

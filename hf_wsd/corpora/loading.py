@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import WSDError
 from ..files import JSONL_SUFFIXES, StrPath, read_lines
+from ..inventory.omw import OMW_SUFFIX
 from ..tables import TABLE_SUFFIXES
 from .jsonl import jsonl_records
+from .omw_examples import read_omw_examples
 from .plain_text import text_records
 from .raganato import default_key_file, read_raganato
 from .records import Record, parse_record, source_of
@@ -30,7 +32,8 @@ def load_corpus(
     """Read a corpus into a dataset with the columns `id`, `document`, `text` and `targets`.
 
     Args:
-        source: `"semcor"`, a Raganato `.data.xml` file, a JSON Lines file, or a labelled CSV or TSV file.
+        source: `"semcor"`, a Raganato `.data.xml` file, a JSON Lines file, a labelled CSV or TSV file, or an Open
+            Multilingual Wordnet `.tab` file, for its example sentences.
         key_file: The gold keys of an XML file. By default the `.gold.key.txt` beside it, if there is one.
         max_words: SemCor's and XML files' sentences are joined into passages of up to this many tokens,
             never across documents. 0 gives one sentence a record. Other records stay as they are.
@@ -51,8 +54,10 @@ def load_corpus(
         rows = (_row(raw, record) for raw, record in jsonl_records(read_lines(source), source))
     elif suffix in TABLE_SUFFIXES:
         rows = (_row(raw, record) for raw, record in table_records(source, labelled=True))
+    elif suffix == OMW_SUFFIX:
+        rows = read_omw_examples(source)
     else:
-        raise WSDError(f'{source}: expected "semcor", or a Raganato .data.xml, .jsonl, .csv or .tsv file.')
+        raise WSDError(f'{source}: expected "semcor", or a Raganato .data.xml, .jsonl, .csv, .tsv or .tab file.')
 
     text, integer = Value("string"), Value("int64")
     candidate = {"sense": text, "definition": text, "examples": List(text)}

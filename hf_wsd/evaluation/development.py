@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ..corpora import count_senses
 from ..inventory import SenseInventory
 from ..processing.sense_examples import is_held_out
-from .report import count_senses
 
 
 def without_counts_of(inventory: SenseInventory, corpus: Iterable[Any]) -> SenseInventory:

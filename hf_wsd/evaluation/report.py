@@ -1,24 +1,33 @@
 """Scores by test set, part of speech and sense frequency, each beside the first-sense baseline."""
 
+import itertools
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..corpora.records import parse_records
-from ..inventory import PARTS_OF_SPEECH, SenseInventory
-from .scorer import score
+from ..errors import WSDError
+from ..inventory import PARTS_OF_SPEECH, Sense, SenseInventory
+from .scorer import compare, score
 from .uncertainty import calibration
 
 _ID_WITH_SET = re.compile(r"(.+)\.d\d+\.s\d+\.t\d+")
 #: A sense is rare if the training data has it, at most this often.
 _RARE = 5
+#: Where each range starts.
+_TAG_COUNTS = (0, 1, 6, 21, 101)
+_CANDIDATES = (1, 2, 3, 5, 10, 20)
 
 
 @dataclass(frozen=True, slots=True)
 class Instance:
-    """A scored target. Its candidates, its answer's score and the probability of its gold senses may be unknown."""
+    """A scored target. All but its gold senses and its answers may be unknown.
+
+    Attributes:
+        place: Its record's text, and its start and end there.
+        senses: What is known of its candidates and answers.
+        rival_answers: Those of a system to compare with.
+    """
 
     gold: tuple[str, ...]
     answers: tuple[str, ...]
@@ -27,10 +36,19 @@ class Instance:
     test_set: str | None = None
     gold_probability: float | None = None
     score: float | None = None
+    id: Any = None
+    place: tuple[str, int, int] | None = None
+    senses: tuple[Sense, ...] = ()
+    rival_answers: tuple[str, ...] | None = None
 
     @property
     def first_sense(self) -> str | None:
         return self.candidates[0] if self.candidates else None
+
+    @property
+    def tag_count(self) -> int | None:
+        """That of its commonest gold sense."""
+        return max((own.count for own in self.senses if own.key in self.gold and own.count is not None), default=None)
 
     @classmethod
     def from_keys(
@@ -44,8 +62,22 @@ class Instance:
         sense = next((inventory[key] for key in gold if key in inventory), None)
         if sense is None:
             return cls(tuple(gold), tuple(answers), test_set=test_set)
-        candidates = tuple(rival.key for rival in inventory.senses(sense.lemma, sense.pos))
-        return cls(tuple(gold), tuple(answers), sense.pos, candidates, test_set)
+        senses = inventory.senses(sense.lemma, sense.pos)
+        return cls(tuple(gold), tuple(answers), sense.pos, tuple(own.key for own in senses), test_set, senses=senses)
+
+
+def with_rival(instances: Sequence[Instance], rivals: Sequence[Instance]) -> list[Instance]:
+    """Pair the instances with another system's for the same targets."""
+    if [own.gold for own in instances] != [own.gold for own in rivals]:
+        raise WSDError("The two systems name the gold senses differently. Give both the same inventory.")
+    return [
+        replace(own, rival_answers=other.answers, senses=(*other.senses, *own.senses))
+        for own, other in zip(instances, rivals, strict=True)
+    ]
+
+
+def part_title(slice_name: str) -> str:
+    return slice_name.upper() if slice_name in ("mfs", "lfs") else slice_name.replace("_", " ")
 
 
 def set_named_in(target_id: object) -> str | None:
@@ -54,19 +86,16 @@ def set_named_in(target_id: object) -> str | None:
     return match[1] if match else None
 
 
-def count_senses(corpus: Iterable[Any]) -> Counter[str]:
-    """Return how often each sense is gold."""
-    return Counter(key for record in parse_records(corpus) for target in record.targets or () for key in target.gold)
-
-
 def build_report(
     instances: Sequence[Instance], seen: Mapping[str, int] | None = None, intervals: bool = False
 ) -> dict[str, Any]:
-    """Return the scores of all instances, and the same under `sets`, `pos` and `slices` for parts of them.
+    """Return the scores of all instances, and the same for parts of them.
+
+    The parts are under `sets`, `pos`, `slices`, `tag_counts` and `candidates`.
 
     Each holds `precision`, `recall`, `f1`, `macro_f1`, `targets` and `first_sense_f1`. The slice `mfs` is
     the targets whose first sense is gold, and `lfs` is the rest. Parts with no targets are left out.
-    Where answers have scores there is also `calibration`.
+    Where answers have scores there is also `calibration`, and where there is a rival each holds `comparison`.
 
     Args:
         seen: `count_senses` of the training data. It adds the slices `rare_sense`, `unseen_sense` and `unseen_lemma`.
@@ -77,6 +106,8 @@ def build_report(
         "sets": {name: [instance for instance in instances if instance.test_set == name] for name in sets},
         "pos": {pos: [instance for instance in instances if instance.pos == pos] for pos in PARTS_OF_SPEECH},
         "slices": _slices([instance for instance in instances if instance.candidates], seen),
+        "tag_counts": _ranges(instances, lambda instance: instance.tag_count, _TAG_COUNTS),
+        "candidates": _ranges(instances, lambda instance: len(instance.candidates), _CANDIDATES),
     }
     report = _scores(instances, intervals) | {
         kind: {name: _scores(members, intervals) for name, members in groups.items() if members}
@@ -85,6 +116,19 @@ def build_report(
     if answers := [(own.score, own.answers[0] in own.gold) for own in instances if own.score is not None]:
         report["calibration"] = calibration(answers, len(instances))
     return report
+
+
+def _ranges(
+    instances: Sequence[Instance], measure: Callable[[Instance], int | None], starts: Sequence[int]
+) -> dict[str, list[Instance]]:
+    measured = [(size, own) for own in instances if (size := measure(own)) is not None]
+    ranges = {
+        str(start) if stop == start + 1 else f"{start} to {stop - 1}": [
+            own for size, own in measured if start <= size < stop
+        ]
+        for start, stop in itertools.pairwise(starts)
+    }
+    return ranges | {f"{starts[-1]} or more": [own for size, own in measured if size >= starts[-1]]}
 
 
 def _slices(instances: Sequence[Instance], seen: Mapping[str, int] | None) -> dict[str, list[Instance]]:
@@ -109,6 +153,8 @@ def _scores(instances: Sequence[Instance], intervals: bool) -> dict[str, Any]:
     baseline = [(instance.gold, instance.candidates[:1]) for instance in instances]
     known = any(answers for _, answers in baseline)
     scores = score(((instance.gold, instance.answers) for instance in instances), intervals)
+    if instances and instances[0].rival_answers is not None:
+        scores["comparison"] = compare((own.gold, own.answers, own.rival_answers or ()) for own in instances)
     return scores | {"first_sense_f1": score(baseline)["f1"] if known else None}
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .uncertainty import ratio_interval
+from .uncertainty import paired_test, ratio_interval
 
 
 def score(pairs: Iterable[tuple[Collection[str], Collection[str]]], intervals: bool = False) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def score(pairs: Iterable[tuple[Collection[str], Collection[str]]], intervals: b
     misses: dict[str, float] = defaultdict(float)  # False positives and false negatives alike.
     for gold, answers in pairs:
         gold, answers = dict.fromkeys(gold), dict.fromkeys(answers)
-        share = sum(answer in gold for answer in answers) / max(len(answers), 1)
+        share = _share(gold, answers)
         outcomes.append((share, bool(answers)))
         for sense in gold:
             hits[sense] += share
@@ -48,3 +48,17 @@ def score(pairs: Iterable[tuple[Collection[str], Collection[str]]], intervals: b
         scores["f1_interval"] = ratio_interval([(2 * share, 1 + given) for share, given in outcomes])
         scores["macro_f1_interval"] = ratio_interval([(f1, 1) for f1 in by_sense])
     return scores
+
+
+def f1_parts(gold: Collection[str], answers: Collection[str]) -> tuple[float, float]:
+    """Return what a target adds to micro F1's numerator and to its denominator."""
+    return 2 * _share(gold, set(answers)), 1 + bool(answers)
+
+
+def compare(targets: Iterable[tuple[Collection[str], Collection[str], Collection[str]]]) -> dict[str, Any]:
+    """Compare two systems' micro F1, from each target's `(gold, answers, the rival's answers)`."""
+    return paired_test([(*f1_parts(gold, own), *f1_parts(gold, other)) for gold, own, other in targets])
+
+
+def _share(gold: Collection[str], answers: Collection[str]) -> float:
+    return sum(answer in gold for answer in answers) / max(len(answers), 1)

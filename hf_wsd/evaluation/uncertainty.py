@@ -6,15 +6,44 @@ from typing import Any
 import numpy as np
 
 _RESAMPLES = 2000
+_PERMUTATIONS = 10_000
+_ENDS = (0.025, 0.975)
 _BINS = 10
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
 def ratio_interval(parts: Sequence[tuple[float, float]]) -> list[float]:
     """Return the 95% bootstrap interval of the sum of the first numbers over the sum of the second. It repeats."""
+    sums = _resampled(*np.unique(np.array(parts, dtype=float), axis=0, return_counts=True))
+    return np.quantile(sums[:, 0] / sums[:, 1], _ENDS).tolist()
+
+
+def paired_test(parts: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Compare two such ratios over the same targets. Each row has one system's two numbers, and then its rival's.
+
+    `interval` is the difference's 95% paired bootstrap interval. `p_value` is two-sided: how often the difference is as
+    large when each target's two results are swapped at random. Both repeat.
+    """
     kinds, counts = np.unique(np.array(parts, dtype=float), axis=0, return_counts=True)
-    sums = np.random.default_rng(0).multinomial(len(parts), counts / len(parts), _RESAMPLES) @ kinds
-    return np.quantile(sums[:, 0] / sums[:, 1], [0.025, 0.975]).tolist()
+
+    def difference(sums: Any) -> Any:
+        return sums[..., 0] / sums[..., 1] - sums[..., 2] / sums[..., 3]
+
+    whole = counts @ kinds
+    swapped = np.random.default_rng(0).binomial(counts, 0.5, (_PERMUTATIONS, len(counts)))
+    by_chance = difference((counts - swapped) @ kinds + swapped @ np.roll(kinds, 2, axis=1))
+    as_large = int((np.abs(by_chance) >= abs(difference(whole)) - 1e-12).sum())
+    return {
+        "rival_f1": float(whole[2] / whole[3]),
+        "difference": float(difference(whole)),
+        "interval": np.quantile(difference(_resampled(kinds, counts)), _ENDS).tolist(),
+        "p_value": (as_large + 1) / (_PERMUTATIONS + 1),
+    }
+
+
+def _resampled(kinds: Any, counts: Any) -> Any:
+    """Return the column sums of each resample, of rows that occur `counts` times."""
+    return np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), _RESAMPLES) @ kinds
 
 
 def calibration(answers: Sequence[tuple[float, bool]], targets: int) -> dict[str, Any]:

@@ -9,13 +9,16 @@ from ..inventory import SenseInventory
 from .architectures import Architecture, architecture_of
 
 
-def load_inventory(path: str | None, with_wordnet: bool) -> SenseInventory | None:
+def load_inventory(path: str | None, with_wordnet: bool, glosses: str | None = None) -> SenseInventory | None:
     """Return the inventory that is to replace a model's own, if there is one."""
     if path is None:
         if with_wordnet:
             raise WSDError("There is no glossary to merge with WordNet. Name one as the inventory.")
+        if glosses is not None:
+            raise WSDError("A gloss file goes with an XL-WSD inventory. Name one as the inventory.")
         return None
-    return SenseInventory.load(path).merge() if with_wordnet else SenseInventory.load(path)
+    inventory = SenseInventory.load(path, glosses)
+    return inventory.merge() if with_wordnet else inventory
 
 
 def saved_architecture(folder: str) -> tuple[Architecture, Any]:

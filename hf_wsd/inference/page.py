@@ -1,20 +1,15 @@
 """Results as HTML: a page with no script and no outside file, or a fragment for a notebook."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from ..files import StrPath, replacing
+from ..markup import html_template
 from .results import Result
 
 #: How many senses of a word are shown, unless `top_k` says.
 SHOWN_SENSES = 3
-# What HTML may not hold, or UTF-8 cannot.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Tagged(NamedTuple):
@@ -38,18 +33,8 @@ class Tagged(NamedTuple):
         yield self.text[done:], []
 
 
-@cache
-def _template() -> Any:
-    def showable(value: Any) -> Any:
-        return _UNSHOWABLE.sub("\ufffd", str(value))
-
-    settings: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    environment = Environment(loader=PackageLoader(__package__), autoescape=True, finalize=showable, **settings)
-    return environment.get_template("page.html")
-
-
 def html_chunks(texts: Iterable[Tagged], whole_page: bool = True) -> Iterator[str]:
-    return _template().generate(texts=texts, whole_page=whole_page)
+    return html_template(__package__, "page.html").generate(texts=texts, whole_page=whole_page)
 
 
 @dataclass(repr=False)

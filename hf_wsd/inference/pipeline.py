@@ -1,5 +1,6 @@
 """`pipeline("word-sense-disambiguation")`."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from numbers import Integral
@@ -20,8 +21,12 @@ from .page import SHOWN_SENSES, Page, Tagged
 from .prediction import Predictor
 from .results import Result, as_result
 
+logger = logging.getLogger(__name__)
+
 TASK = "word-sense-disambiguation"
 _PARAMETERS = ("top_k", "batch_size", "progress")
+# English encoders have up to about 50,000 subwords, and multilingual ones 100,000 or more.
+_MULTILINGUAL_VOCABULARY = 80_000
 
 
 class WordSenseDisambiguationPipeline(Pipeline):
@@ -59,6 +64,11 @@ class WordSenseDisambiguationPipeline(Pipeline):
             inventory = SenseInventory.load(inventory)
         if inventory is not None:
             processor = processor.with_inventory(inventory)
+        if not processor.inventory.is_english and len(processor.tokenizer) < _MULTILINGUAL_VOCABULARY:
+            logger.warning(
+                f"{processor.inventory.name} is in {processor.inventory.language!r}, and this model's vocabulary is "
+                "too small to be multilingual. Its answers are likely to be poor."
+            )
         super().__init__(model=model, processor=processor, **kwargs)
         self.predictor = Predictor(model, processor, precision)
 

@@ -104,7 +104,7 @@ class Predictor:
             torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
         with _LOCK, self._predicting() as (model, precision):
-            resolved = [self.processor.resolver.resolve(record) for record in chunk]
+            resolved = self.processor.resolver.resolve_each(chunk)
             passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
             scores = iter(
                 self.scorer(

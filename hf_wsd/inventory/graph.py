@@ -22,16 +22,16 @@ class SynsetGraph:
         tags = pc.index_in(table["pos"], pa.array(PARTS_OF_SPEECH))
         numbers = pc.add(pc.multiply(table["offset"], len(PARTS_OF_SPEECH)), tags)
         self._numbers, self._rows = np.unique(pc.fill_null(numbers, -1).to_numpy(), return_index=True)
-        self._links = table[COLUMN]
+        self._table = table
 
     def related_rows(self, senses: Iterable[Sense]) -> list[list[int]]:
         """Return for each sense a row of each synset that its own links to. Those that the table lacks are left out."""
         rows = []
         for sense in senses:
-            own = sense.offset is not None and sense.pos and self._rows_of([synset_number(sense.offset, sense.pos)])
-            rows.append(self._rows_of(self._links[own[0]].as_py() or []) if own else [])
+            own = sense.offset is not None and sense.pos and self.rows_of([synset_number(sense.offset, sense.pos)])
+            rows.append(self.rows_of(self._table[COLUMN][own[0]].as_py() or []) if own else [])
         return rows
 
-    def _rows_of(self, numbers: list[int]) -> list[int]:
+    def rows_of(self, numbers: list[int]) -> list[int]:
         places = self._numbers.searchsorted(numbers).clip(max=len(self._numbers) - 1)
         return self._rows[places[self._numbers[places] == numbers]].tolist()

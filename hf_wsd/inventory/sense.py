@@ -1,5 +1,7 @@
 """One meaning of one lemma."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 
 _LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -15,7 +17,7 @@ class Sense:
         pos: NOUN, VERB, ADJ or ADV. None stands for any.
         synset: nltk's name for the synset, such as `bank.n.01`. A sense without one is a glossary's term.
         offset: The synset's offset in WordNet's data file.
-        synonyms: All the words of the synset as they are written, this lemma among them.
+        synonyms: All the words of the synset as they are written, in the language of the definition.
         hypernyms: The first word of each direct hypernym.
         count: How often the sense was tagged in WordNet's semantic concordances.
         lexicographer_file: The number of WordNet's semantic field, such as 17 for `noun.object`.
@@ -41,4 +43,14 @@ class Sense:
 
 def normalize_lemma(lemma: str) -> str:
     """Spell a lemma as inventories do: `Fire engine` becomes `fire_engine`."""
-    return "_".join(lemma.lower().split())
+    return "_".join(unicodedata.normalize("NFC", lemma.lower()).split())
+
+
+def normalize_offset(text: str) -> str | None:
+    """Spell a synset as `Sense.wordnet_offset` does, or return None if the text names none.
+
+    >>> normalize_offset("wn:01123148s"), normalize_offset("9213565-N"), normalize_offset("bank")
+    ('01123148-a', '09213565-n', None)
+    """
+    match = re.fullmatch(r"(?:wn:)?(\d{4,8})-?([nvars])", text.lower())
+    return match and f"{int(match[1]):08}-{match[2].replace('s', 'a')}"

@@ -16,10 +16,12 @@ import pyarrow.parquet as pq
 from ..errors import WSDError
 from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
 from .glossary import GLOSSARY_SUFFIXES, read_glossary
-from .graph import COLUMN, SynsetGraph
+from .graph import COLUMN, SynsetGraph, synset_number
 from .morphology import Exceptions, base_forms
+from .omw import OMW_SUFFIX
 from .pos import PARTS_OF_SPEECH, normalize_pos
-from .sense import Sense, normalize_lemma
+from .sense import Sense, normalize_lemma, normalize_offset
+from .xl_wsd import XL_WSD_SUFFIX
 
 WORDNET_FILE = Path(__file__).with_name("wordnet-3.0.parquet")
 
@@ -38,6 +40,7 @@ _SENSE_FIELDS = {
     "lexicographer_file": pa.int32(),
 }
 _METADATA_KEY = b"hf_wsd"
+_ENGLISH = "en"
 
 
 class SenseInventory:
@@ -59,8 +62,14 @@ class SenseInventory:
         self.name: str = metadata["name"]
         self.notice: str = metadata["notice"]
         self.exceptions: Exceptions = metadata["exceptions"]
+        self.language: str = metadata.get("language", _ENGLISH)
         self._table = table
         self._built: dict[str, tuple[Sense, ...]] = {}
+
+    @property
+    def is_english(self) -> bool:
+        """Only then do the target finder and WordNet's morphology apply."""
+        return self.language.lower().replace("_", "-").partition("-")[0] in (_ENGLISH, "eng")
 
     @staticmethod
     @cache
@@ -75,6 +84,7 @@ class SenseInventory:
         name: str = "custom",
         exceptions: Exceptions | None = None,
         notice: str = "",
+        language: str = _ENGLISH,
     ) -> "SenseInventory":
         """Build an inventory. Each lemma's senses keep their order, so give the commonest first.
 
@@ -83,6 +93,7 @@ class SenseInventory:
         Args:
             exceptions: Irregular forms, as part of speech -> inflected form -> base forms.
             notice: A licence notice that travels with every saved copy.
+            language: The code of the lemmas' language.
         """
         senses = list(senses)
         columns = {field: [getattr(sense, field) for sense in senses] for field in _SENSE_FIELDS}
@@ -100,17 +111,33 @@ class SenseInventory:
             seen.add((sense.key, lemma, pos))
             ranks[lemma] = ranks.get(lemma, 0) + 1
             columns["rank"].append(ranks[lemma])
-        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, _metadata(name, notice, exceptions or {}))
+        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, _metadata(name, notice, exceptions or {}, language))
         # Synonyms side by side compress well; `rank` keeps the order of a lemma's senses.
         table = pa.Table.from_pydict(columns, schema)
         return cls(table.sort_by([("pos", "ascending"), ("offset", "ascending")]))
 
     @classmethod
-    def load(cls, path: StrPath) -> "SenseInventory":
-        """Read a saved inventory, or a glossary if the name ends in `.csv`, `.tsv` or `.jsonl`."""
-        if Path(path).suffix.lower() in GLOSSARY_SUFFIXES:
-            with _collector_paused():
-                return cls.from_senses(read_glossary(path), Path(path).name)
+    def load(cls, path: StrPath, glosses: StrPath | None = None, language: str | None = None) -> "SenseInventory":
+        """Read a saved inventory, a glossary (`.csv`, `.tsv`, `.jsonl`), an OMW `.tab` file or an XL-WSD `.txt` file.
+
+        Args:
+            glosses: For XL-WSD: a file that maps its ids to WordNet, or gives their glosses.
+            language: For a glossary, which is otherwise English, or an XL-WSD file whose name does not say.
+        """
+        from .languages import omw_inventory, xl_wsd_inventory  # They build on this class.
+
+        suffix = Path(path).suffix.lower()
+        if glosses is not None and suffix != XL_WSD_SUFFIX:
+            raise WSDError(f"{path} needs no gloss file. That is for XL-WSD's inventory.xx.txt.")
+        if language is not None and suffix not in (*GLOSSARY_SUFFIXES, XL_WSD_SUFFIX):
+            raise WSDError(f"{path} states its own language.")
+        with _collector_paused():
+            if suffix in GLOSSARY_SUFFIXES:
+                return cls.from_senses(read_glossary(path), Path(path).name, language=language or _ENGLISH)
+            if suffix == OMW_SUFFIX:
+                return omw_inventory(path)
+            if suffix == XL_WSD_SUFFIX:
+                return xl_wsd_inventory(path, glosses, language)
         try:
             table = pq.ParquetFile(path).read()
             return cls(_with_column(table, "lemma", pc.coalesce(table["lemma"], _lemmas_in_keys(table))))
@@ -148,6 +175,8 @@ class SenseInventory:
         A sense with no tag count gets that of its commonest rival, or a frequency prior would always count against it.
         """
         other = SenseInventory.wordnet() if other is None else other
+        if not self.is_english and self.language != other.language:
+            raise WSDError(f"{self.name} is in {self.language!r}, so it cannot be merged with {other.name}.")
         if shared := [key for key in self._lemma_by_key if key in other]:
             raise WSDError(f"The sense {shared[0]!r} is in both {self.name} and {other.name}. Give it another id.")
         own, theirs = self._table, other._table
@@ -162,7 +191,7 @@ class SenseInventory:
         theirs = _with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(own), pa.int32())))
         exceptions = {pos: {**other.exceptions.get(pos, {}), **self.exceptions.get(pos, {})} for pos in PARTS_OF_SPEECH}
         notice = "\n\n".join(filter(None, dict.fromkeys((self.notice, other.notice))))
-        metadata = _metadata(f"{self.name} and {other.name}", notice, exceptions)
+        metadata = _metadata(f"{self.name} and {other.name}", notice, exceptions, other.language)
         return SenseInventory(
             pa.concat_tables([own, theirs], promote_options="default").replace_schema_metadata(metadata)
         )
@@ -198,11 +227,21 @@ class SenseInventory:
     def related_to_each(self, senses: Sequence[Sense]) -> list[list[Sense]]:
         """Return `related` for many senses, much faster."""
         if COLUMN not in self._table.column_names:
-            return [[] for _ in senses]
+            linked = not self.is_english  # Its synsets are WordNet's, and many neighbours have no word in it.
+            return SenseInventory.wordnet().related_to_each(senses) if linked else [[] for _ in senses]
         rows = self._graph.related_rows(senses)
         distinct = list({row for own in rows for row in own})
         found = dict(zip(distinct, self._senses_at(distinct), strict=True))
         return [[found[row] for row in own] for own in rows]
+
+    def synsets(self, names: Iterable[str]) -> dict[str, Sense]:
+        """Return a sense of each synset here that is named by an offset, such as `09213565-n`, or by a sense key."""
+        rows = {}
+        for name in names:
+            offset = self[name].wordnet_offset if name in self else normalize_offset(name)
+            if offset and (own := self._graph.rows_of([synset_number(int(offset[:-2]), normalize_pos(offset[-1]))])):
+                rows[name] = own[0]
+        return dict(zip(rows, self._senses_at(list(rows.values())), strict=True))
 
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
@@ -223,7 +262,7 @@ class SenseInventory:
         found = [
             form
             for tag in (PARTS_OF_SPEECH if pos is None else (normalize_pos(pos),))
-            for form in (word, *base_forms(word, tag, self.exceptions))
+            for form in (word, *(base_forms(word, tag, self.exceptions) if self.is_english else ()))
             if self.senses(form, tag)
         ]
         return sorted(dict.fromkeys(found), key=lambda form: form != word)
@@ -289,9 +328,9 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _metadata(name: str, notice: str, exceptions: Exceptions) -> dict[bytes, str]:
+def _metadata(name: str, notice: str, exceptions: Exceptions, language: str) -> dict[bytes, str]:
     fields = {"format_version": FORMAT_VERSION, "name": name, "notice": notice, "exceptions": exceptions}
-    return {_METADATA_KEY: json.dumps(fields)}
+    return {_METADATA_KEY: json.dumps(fields | {"language": language})}
 
 
 def _lemmas_in_keys(table: pa.Table) -> pa.ChunkedArray:

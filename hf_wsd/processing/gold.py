@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..corpora import Record, Target
 from ..errors import WSDError
 from ..inventory.pos import split_sense_key
+from ..inventory.xl_wsd import BABELNET_PREFIX
 from .targets import TargetResolver
 
 logger = logging.getLogger(__name__)
@@ -16,8 +17,8 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
     """Return the records with any missing lemma and part of speech taken from the gold sense.
 
     A gold sense may be named by its synset. One that is no candidate is an error. The exception is a
-    key of the target's own lemma that the inventory lacks, as keys from another WordNet version are:
-    those are counted and reported.
+    key of the target's own lemma that the inventory lacks, as keys from another WordNet version are,
+    or a BabelNet id that an XL-WSD inventory does not list for the lemma: those are counted and reported.
     """
     lacking: list[str] = []
 
@@ -46,7 +47,9 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
             if key in offered:
                 continue
             spelled = split_sense_key(key)
-            if spelled is None or spelled[0] not in lemmas or key in resolver.inventory:
+            other_version = spelled is not None and spelled[0] in lemmas and key not in resolver.inventory
+            babelnet = all(own.startswith(BABELNET_PREFIX) for own in (key, *offered))
+            if not (other_version or (babelnet and (offered or not resolver.inventory.is_english))):
                 listed = ", ".join(offered[:3]) + (f" and {len(offered) - 3} more" if len(offered) > 3 else "")
                 raise WSDError(
                     f"{record.locate(index)}: the gold sense {key!r} is not one of its candidates "

@@ -1,5 +1,6 @@
 """From a record to its targets' lemmas, parts of speech and candidate senses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -57,21 +58,42 @@ class TargetResolver:
 
     def resolve(self, record: Record) -> list[ResolvedTarget]:
         """Return the record's targets in its own order or, if it has none listed, those found in its text."""
-        if record.targets is None:
-            found = self.terms.find(record.text) if self.terms else []
-            if self._parts[1]:
-                found = self.finder.find(record.text, self.lexicon, found)
-            return [
-                ResolvedTarget(Target(start, end), lemma, pos, self.senses(lemma, pos, record.text[start:end]))
-                for start, end, lemma, pos in found
+        return self.resolve_each([record])[0]
+
+    def resolve_each(self, records: Sequence[Record]) -> list[list[ResolvedTarget]]:
+        """Return `resolve` for many records, faster."""
+        raw = [record for record in records if record.targets is None]
+        found = iter(self._find(raw) if raw else ())
+        return [next(found) if record.targets is None else self._complete(record, record.targets) for record in records]
+
+    def _find(self, records: Sequence[Record]) -> list[list[ResolvedTarget]]:
+        if not self.inventory.is_english:
+            raise WSDError(
+                f"{records[0].where}: the target finder reads only English, and {self.inventory.name} is in "
+                f'{self.inventory.language!r}. Give "targets" with their lemmas, or use the spaCy component.'
+            )
+        texts = [record.text for record in records]
+        found = [self.terms.find(text) if self.terms else [] for text in texts]
+        if self._parts[1]:
+            found = self.finder.find_in_each(list(zip(texts, found, strict=True)), self.lexicon)
+        return [
+            [
+                ResolvedTarget(Target(start, end), lemma, pos, self.senses(lemma, pos, text[start:end]))
+                for start, end, lemma, pos in own
             ]
-        choices = [self.analyses(record.text, target) for target in record.targets]
-        open_choices = [rivals for rivals in choices if len(rivals) > 1]
+            for text, own in zip(texts, found, strict=True)
+        ]
+
+    def _complete(self, record: Record, targets: Sequence[Target]) -> list[ResolvedTarget]:
+        choices = [self.analyses(record.text, target) for target in targets]
+        open_choices = [rivals for rivals in choices if len(rivals) > 1 and self.inventory.is_english]
         chosen = iter(self.finder.choose(record.text, open_choices, self.lexicon) if open_choices else ())
         resolved = []
-        for index, (target, rivals) in enumerate(zip(record.targets, choices, strict=True)):
+        for index, (target, rivals) in enumerate(zip(targets, choices, strict=True)):
             lemma, pos = target.lemma, target.pos
-            if rivals:
+            if len(rivals) > 1 and not self.inventory.is_english:
+                lemma = rivals[0].lemma  # Nothing can choose a part of speech, so the senses of all compete.
+            elif rivals:
                 _, _, lemma, pos = next(chosen) if len(rivals) > 1 else rivals[0]
             if target.candidates is not None:
                 senses = tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
@@ -83,11 +105,12 @@ class TargetResolver:
     def analyses(self, text: str, target: Target) -> list[FoundTarget]:
         """Return each lemma and part of speech that has senses and agrees with what the target states."""
         written = text[target.start : target.end]
-        pairs = self.terms.analyses(written, target.pos) if self.terms else []
-        if target.lemma is not None:
+        english = self.inventory.is_english
+        pairs = self.terms.analyses(written, target.pos) if english and self.terms else []
+        if (given := target.lemma or (None if english else normalize_lemma(written))) is not None:
             tags = PARTS_OF_SPEECH if target.pos is None else (target.pos,)
-            pairs = [pair for pair in pairs if pair[0] == target.lemma] or [
-                (target.lemma, pos) for pos in tags if self.senses(target.lemma, pos, written)
+            pairs = [pair for pair in pairs if pair[0] == given] or [
+                (given, pos) for pos in tags if self.senses(given, pos, written)
             ]
         elif self._parts[1]:
             # A term's lemma wins in each part of speech that the term can have.

@@ -15,7 +15,7 @@ CARD_FILE = "README.md"
 _METRIC_NAMES = {"f1": "F1", "macro_f1": "Macro F1", "lfs_f1": "F1 on less frequent senses"}
 
 
-def _markdown_text(value: object) -> str:
+def markdown_text(value: object) -> str:
     """Keep a name from acting as Markdown or HTML."""
     return re.sub(
         r"[^\w ,./-]|\b_+|_+\b", lambda marks: f"&#{ord(marks[0][0])};" * len(marks[0]), " ".join(str(value).split())
@@ -52,7 +52,7 @@ def model_card(model: Any, processor: Any, name: str) -> str:
     fields["tags"] = ["word-sense-disambiguation", "hf_wsd", *([tags] if isinstance(tags, str) else tags)]
     header = ModelCardData(model_name=name, eval_results=results or None, **fields)
     templates = Environment(loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True)
-    templates.filters["text"] = _markdown_text
+    templates.filters["text"] = markdown_text
     return templates.get_template("model_card.md").render(
         header=header.to_yaml(),
         name=name,

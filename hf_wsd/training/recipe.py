@@ -34,7 +34,9 @@ class RunArguments:
         eval_data: Development data.
         held_out_documents: Documents of `train_data` to use as development data in place of `eval_data`.
         passage_words, names: `load_corpus`'s `max_words` and `names`.
+        long_tail: Train only on the targets whose gold sense is in `train_data` at most this often.
         inventory, with_wordnet: A glossary or saved inventory in place of the model's, and whether WordNet joins it.
+        glosses: The gloss file of an XL-WSD inventory.
         corpus_examples: Give senses further examples from the training data.
         inventory_examples: Train on the inventory's example sentences too.
         overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
@@ -51,8 +53,10 @@ class RunArguments:
     held_out_documents: list[str] = field(default_factory=list)
     passage_words: int = PASSAGE_WORDS
     names: bool = True
+    long_tail: int | None = None
     inventory: str | None = None
     with_wordnet: bool = False
+    glosses: str | None = None
     corpus_examples: bool = False
     inventory_examples: bool = False
     overwrite: bool = False
@@ -84,8 +88,8 @@ _UNRECORDED = ("overwrite", "resume_from_checkpoint", "hub_token")
 _TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
 
 
-def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Recipe:
-    """Read a recipe. `overrides` holds values as YAML text, as they are typed on a command line."""
+def read_settings(path: StrPath, overrides: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
+    """Read a YAML mapping of the `known` names and types. `overrides` holds YAML text, as it is typed."""
     values: dict[str, Any] = {}
     loader = yaml.SafeLoader("\n".join(read_lines(path)).replace(":\xa0", ": "))  # As pasted from a web page.
     try:
@@ -96,16 +100,23 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
             where = f"{path}, line {key.start_mark.line + 1}"
             if str(key.value) in values:
                 raise WSDError(f"{where}: {key.value} is set twice.")
-            values[key.value] = _checked(str(key.value), loader.construct_object(node, deep=True), node.value, where)
+            values[key.value] = _checked(
+                str(key.value), loader.construct_object(node, deep=True), node.value, where, known
+            )
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise WSDError(f"{path}, line {line}: bad YAML: {error.problem}.") from None
-    for name, text in (overrides or {}).items():
+    for name, text in overrides.items():
         try:
             value = yaml.safe_load(text)
         except yaml.YAMLError:
             value = text
-        values[name] = _checked(name, value, text, f"--{name}")
+        values[name] = _checked(name, value, text, f"--{name}", known)
+    return values
+
+
+def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Recipe:
+    values = read_settings(path, overrides or {}, _TYPES)
 
     def among(names: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if name in names}
@@ -128,11 +139,11 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
     return Recipe(settings, run, among(_MODEL), among(_PROCESSOR), training)
 
 
-def _checked(name: str, value: Any, text: Any, where: str) -> Any:
+def _checked(name: str, value: Any, text: Any, where: str, known: Mapping[str, Any]) -> Any:
     """Return `value` as the type of the setting `name`. `text` is the value as it was written."""
-    if name not in _TYPES:
-        raise WSDError(f"{where}: there is no setting {name!r}.{suggestion(name, _TYPES)}")
-    declared = _TYPES[name]
+    if name not in known:
+        raise WSDError(f"{where}: there is no setting {name!r}.{suggestion(name, known)}")
+    declared = known[name]
     options = (
         typing.get_args(declared) if typing.get_origin(declared) in (typing.Union, types.UnionType) else (declared,)
     )

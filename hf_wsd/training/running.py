@@ -8,7 +8,7 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..corpora import hold_out_documents, load_corpus
+from ..corpora import count_senses, hold_out_documents, load_corpus, long_tail
 from ..corpora.loading import with_records
 from ..corpora.records import parse_records
 from ..errors import WSDError
@@ -34,7 +34,7 @@ def run_recipe(recipe: Recipe) -> dict[str, float]:
     output = Path(str(args.output_dir))
     checkpoint = args.resume_from_checkpoint or _checkpoint_to_resume(recipe, output)
     train, dev = load_data(run)
-    inventory = load_inventory(run.inventory, run.with_wordnet)
+    inventory = load_inventory(run.inventory, run.with_wordnet, run.glosses)
     set_seed(args.seed)
     model, processor = load_model(recipe)
     if inventory is not None:
@@ -74,10 +74,7 @@ def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
     whole = [folder for folder in _checkpoints(output) if (folder / "trainer_state.json").exists()]
     if not whole:
         return None
-    saved = output / RECIPE_FILE
-    before = json.loads(saved.read_text(encoding="utf-8")) if saved.exists() else {}
-    changed = sorted(name for name in before | recipe.settings if before.get(name) != recipe.settings.get(name))
-    if changed:
+    if changed := changed_settings(recipe, output):
         raise WSDError(
             f"{output} holds an unfinished run with another {', '.join(changed)}. Choose another --output_dir, "
             f"add --overwrite true, or go on regardless with --resume_from_checkpoint {whole[-1]}."
@@ -85,13 +82,21 @@ def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
     return str(whole[-1])
 
 
+def changed_settings(recipe: Recipe, output: Path) -> list[str]:
+    """Return the settings in which a recipe differs from the run in `output`."""
+    saved = output / RECIPE_FILE
+    before = json.loads(saved.read_text(encoding="utf-8")) if saved.exists() else {}
+    return sorted(name for name in before | recipe.settings if before.get(name) != recipe.settings.get(name))
+
+
 def load_data(run: RunArguments) -> tuple[Any, Any]:
     dev = load_corpus(run.eval_data, max_words=run.passage_words) if run.eval_data else None
     train = load_corpus(run.train_data, max_words=run.passage_words, names=run.names)
+    counts = None if run.long_tail is None else count_senses(train)
     if run.held_out_documents:
         train, held_out = hold_out_documents(train, run.held_out_documents)
         dev = held_out if dev is None else dev
-    return train, dev
+    return train if run.long_tail is None else long_tail(train, run.long_tail, counts), dev
 
 
 def load_model(recipe: Recipe) -> tuple[Any, Any]:

@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import Trainer
 
+from ..corpora import count_senses
 from ..errors import WSDError
-from ..evaluation import build_report, count_senses, predict_instances
+from ..evaluation import build_report, predict_instances
 from ..evaluation.report import main_metrics
 from ..inference import Predictor
 from ..inference.architectures import check_pair

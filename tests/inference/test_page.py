@@ -1,25 +1,6 @@
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
-from tiny import record
+from tiny import MARKUP, record
 
 TEXT = "She sat on the bank\nof the river."
-MARKUP = """"'><img src=x onerror=alert(1)></span><script>document.title = 'run'</script>&amp;{{ 7 * 7 }}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def tab(browser):
-    return browser.new_page(viewport={"width": 400, "height": 700}, offline=True)
 
 
 def test_tab_walks_through_the_words_and_shows_each_ones_senses(tab, cli, saved_model, wsd, tmp_path):

@@ -1,0 +1,21 @@
+"""HTML templates in which users' text stays text."""
+
+import re
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+# What HTML may not hold, or UTF-8 cannot.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@cache
+def html_template(package: str, name: str) -> Template:
+    """Return a template from a package's `templates` folder."""
+
+    def showable(value: Any) -> Any:
+        return _UNSHOWABLE.sub("\ufffd", str(value))
+
+    settings: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    return Environment(loader=PackageLoader(package), autoescape=True, finalize=showable, **settings).get_template(name)
