@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import WSDError
-from . import cache, evaluate, score, tag, train
+from . import cache, evaluate, experiment, score, tag, train
 from .terminal import printable
 
-_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score, "cache": cache}
+_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score, "cache": cache, "experiment": experiment}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,7 +21,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
-    args = parser.parse_args(argv)
+    args, further = parser.parse_known_args(argv)
+    if args.command == "experiment":
+        args.overrides = further
+    elif further:
+        parser.error(f"unrecognized arguments: {' '.join(further)}")
     if argv is None:
         gc.freeze()  # Searching all that torch and transformers have imported for garbage would take a second.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,0 +1,1 @@
+"""The papers' experiments: several arms of one recipe, trained alike and compared."""

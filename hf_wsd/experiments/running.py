@@ -1,0 +1,136 @@
+"""Training and scoring an experiment's runs. What is finished is kept, so a stopped experiment goes on."""
+
+import hashlib
+import json
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from transformers import AutoTokenizer
+
+from ..corpora import count_senses, load_corpus, long_tail
+from ..errors import WSDError
+from ..evaluation import Instance, predict_instances
+from ..evaluation.evaluating import gold_instances
+from ..evaluation.scorer import f1_parts
+from ..files import replacing
+from ..inference import Predictor
+from ..inference.loading import load_saved
+from ..inventory import SenseInventory
+from ..modeling.backbones import load_backbone
+from ..processing.target_finder import TargetFinder
+from ..processing.targets import TargetResolver
+from ..training.recipe import Recipe
+from ..training.running import changed_settings, load_data, run_recipe
+from .correlation import feature_correlations
+from .plan import Plan, Run
+from .synset_classifier import Encoded, SynsetClassifier, encode_labelled
+
+logger = logging.getLogger(__name__)
+
+#: A run's `parts`: each target's `f1_parts`; `lfs`: whether its gold sense is not the first; and any `correlations`.
+Outcome = dict[str, Any]
+
+
+@dataclass
+class TestSet:
+    __test__ = False
+    name: str
+    corpus: Any
+    inventory: SenseInventory
+
+    @cached_property
+    def resolver(self) -> TargetResolver:
+        return TargetResolver(self.inventory, TargetFinder.load())
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr((self.corpus.to_list(), self.inventory.digest())).encode()).hexdigest()
+
+
+class Experiment:
+    def __init__(self, plan: Plan, test_sets: Sequence[TestSet]) -> None:
+        self.plan = plan
+        self.test_sets = test_sets
+        self._encoded: dict[object, Encoded] = {}
+        for own in test_sets:
+            gold_instances(own.resolver, own.corpus)  # Fail now, not after the first run.
+
+    def outcomes(self, run: Run) -> dict[str, Outcome]:
+        """Return a run's outcome on each test set, and do whatever that still needs."""
+        recipe, folder = self.plan.recipe_of(run), self.plan.folder(run)
+        if run.arm in self.plan.arms:
+            self._train(recipe, run)
+        files = {}
+        for own in self.test_sets:
+            depends_on = json.dumps([own.digest, recipe.settings, self.plan.feature_correlation], sort_keys=True)
+            files[own.name] = folder / f"_outcome-{hashlib.sha256(depends_on.encode()).hexdigest()[:16]}.json"
+        if missing := [self._cut(own, run) for own in self.test_sets if not files[own.name].exists()]:
+            folder.mkdir(parents=True, exist_ok=True)
+            score = self._of_model if run.arm in self.plan.arms else self._of_baseline
+            for own, outcome in zip(missing, score(recipe, run, missing), strict=True):
+                with replacing(files[own.name]) as temporary:
+                    temporary.write_text(json.dumps(outcome), encoding="utf-8")
+        return {name: json.loads(file.read_text(encoding="utf-8")) for name, file in files.items()}
+
+    def _train(self, recipe: Recipe, run: Run) -> None:
+        folder = self.plan.folder(run)
+        if recipe.run.overwrite:
+            raise WSDError("An experiment overwrites nothing. Choose another --output_dir.")
+        if not (folder / "model.safetensors").exists():
+            logger.warning(f"Training {folder}.")
+            run_recipe(recipe)
+        elif changed := changed_settings(recipe, folder):
+            raise WSDError(f"{folder} was trained with another {', '.join(changed)}. Choose another --output_dir.")
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        data = self.plan.recipe_of(next(self.plan.runs())).run
+        return count_senses(load_corpus(data.train_data, names=data.names))
+
+    def _cut(self, own: TestSet, run: Run) -> TestSet:
+        return own if run.k is None else replace(own, corpus=long_tail(own.corpus, run.k, self._counts))
+
+    def _of_model(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[Outcome]:
+        model, trained = load_saved(str(self.plan.folder(run)), {}, {})
+        model.to(recipe.training.device)
+        outcomes = []
+        for own in test_sets:
+            processor = trained.with_inventory(own.inventory)
+            outcomes.append(_outcome(predict_instances(Predictor(model, processor), own.corpus)))
+            if self.plan.feature_correlation:
+                outcomes[-1]["correlations"] = feature_correlations(model, processor, own.corpus)
+        return outcomes
+
+    def _of_baseline(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[Outcome]:
+        instances = [gold_instances(own.resolver, own.corpus) for own in test_sets]
+        # An answer of every candidate scores what a random one does on average.
+        answers: list[list[Sequence[str]]] = [[one.candidates for one in own] for own in instances]
+        if run.arm == "synset-classifier":
+            answers = self._classify(recipe, run, test_sets)
+        return [
+            _outcome([replace(one, answers=tuple(keys)) for one, keys in zip(*pair, strict=True)])
+            for pair in zip(instances, answers, strict=True)
+        ]
+
+    def _classify(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[list[Sequence[str]]]:
+        name, options, device = recipe.run.backbone, {"revision": recipe.run.backbone_revision}, recipe.training.device
+        if name is None:
+            raise WSDError("The synset classifier needs a recipe with a `backbone`.")
+        backbone: Any = load_backbone(name, lambda config: None, {}, options)
+        encoder = backbone.eval().to(device), AutoTokenizer.from_pretrained(name, **options)
+        if run.k not in self._encoded:
+            english = TargetResolver(SenseInventory.wordnet(), TargetFinder.load())
+            self._encoded[run.k] = encode_labelled(*encoder, english, load_data(recipe.run)[0])
+        classifier = SynsetClassifier(self._encoded[run.k], run.seed, device)
+        return [classifier.answers(encode_labelled(*encoder, own.resolver, own.corpus)) for own in test_sets]
+
+
+def _outcome(instances: Sequence[Instance]) -> Outcome:
+    return {
+        "parts": [f1_parts(own.gold, own.answers) for own in instances],
+        "lfs": [own.first_sense not in own.gold for own in instances],
+    }
