@@ -67,11 +67,19 @@ def main() -> None:
     def bare() -> None:
         bare_passes(model, batch, recipe.training.precision)
 
+    def bare_with_frozen_layers() -> None:
+        inputs = {name: tensor for name, tensor in batch.items() if not name.endswith("_states")}
+        bare_passes(model, inputs, recipe.training.precision)
+
     rows = [
-        (*map(seconds, (build, step, bare)), len(batch["labels"]), batch[model.main_input_name].numel())
+        (
+            *map(seconds, (build, step, bare, bare_with_frozen_layers)),
+            len(batch["labels"]),
+            batch[model.main_input_name].numel(),
+        )
         for _ in range(_WARM_UP_STEPS + args.steps)
     ]
-    building, stepping, passing, targets, tokens = map(sum, zip(*rows[_WARM_UP_STEPS:], strict=True))
+    building, stepping, passing, uncached, targets, tokens = map(sum, zip(*rows[_WARM_UP_STEPS:], strict=True))
     whole = building + stepping
     results = hardware(model.device) | {
         "precision": recipe.training.precision,
@@ -80,6 +88,7 @@ def main() -> None:
         "seconds_per_step": round(whole / args.steps, 3),
         "share_building_batches": round(building / whole, 4),
         "share_of_bare_speed": round(passing / whole, 2),
+        "share_of_bare_speed_with_frozen_layers": round(uncached / whole, 2),
         "peak_memory_gb": peak_memory_gb(),
     }
     print(json.dumps(results, indent=2))

@@ -1,8 +1,10 @@
-"""A model as it predicts at a lower precision: its encoders' linear maps rounded once, with their adapters in them."""
+"""A model as it predicts at a lower precision, with its adapters merged into rounded weights.
+
+A merged map keeps its `base_layer`, for a frozen side, which runs without adapters.
+"""
 
 import functools
 import os
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -18,33 +20,37 @@ from .precision import HALF_TYPES
 _KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
-def _half_linear(dtype: torch.dtype, weight: Tensor, bias: Tensor | None) -> nn.Module:
-    linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
-    linear.weight = nn.Parameter(weight.to(dtype), requires_grad=False)
-    if bias is not None:
-        linear.bias = nn.Parameter(bias.to(dtype), requires_grad=False)
-    return linear
+def _merged_weight(adapted: Any) -> Tensor:
+    return adapted.base_layer.weight + sum(map(adapted.get_delta_weight, adapted.active_adapters))
 
 
-def _rounded(make: Callable[[Tensor, Tensor | None], nn.Module], module: Any) -> nn.Module | None:
-    if isinstance(module, nn.Linear):
-        return make(module.weight, module.bias)
+def _as_half(dtype: torch.dtype, module: Any) -> nn.Module | None:
+    """Autocast rounds the other maps as it goes. Copies of those would be a little faster, and take 230 MB."""
     if not hasattr(module, "base_layer"):
         return None
-    base = module.base_layer
-    merged = make(base.weight + sum(map(module.get_delta_weight, module.active_adapters)), base.bias)
-    merged.base_layer = make(base.weight, base.bias)  # For a frozen side, which runs without adapters.
+    merged: Any = nn.Linear(module.in_features, module.out_features, device="meta")
+    merged.weight = nn.Parameter(_merged_weight(module).to(dtype), requires_grad=False)
+    merged.bias, merged.base_layer = module.base_layer.bias, module.base_layer
+    return merged
+
+
+def _as_int8(module: Any) -> nn.Module | None:
+    if isinstance(module, nn.Linear):
+        return Int8Linear(module.weight, module.bias)
+    if not hasattr(module, "base_layer"):
+        return None
+    merged = Int8Linear(_merged_weight(module), module.base_layer.bias)
+    merged.base_layer = Int8Linear(module.base_layer.weight, module.base_layer.bias)
     return merged
 
 
 @torch.no_grad()
 def rounded_view(model: Any, precision: str) -> Any:
-    """Return the model to run under `autocast(precision)`. Later changes to its encoders' weights do not reach it."""
+    """Return the model to run under `autocast(precision)`. Make it again if the weights change."""
     if precision == "fp32":
         return model
     if model.device.type == "cpu":
         for name in _KERNEL_CACHES:
             os.environ.setdefault(name, "64")
-    make = Int8Linear if precision == "int8" else functools.partial(_half_linear, HALF_TYPES[precision])
-    swap = functools.partial(_rounded, make)
+    swap = _as_int8 if precision == "int8" else functools.partial(_as_half, HALF_TYPES[precision])
     return eval_view(model, lambda child: eval_view(child, swap) if isinstance(child, PreTrainedModel) else None)

@@ -1,46 +1,67 @@
 """The disentangling head and its KL term (Zhang et al. 2022, section 3.1)."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers import initialization as init
 
 
+class _Moments(torch.autograd.Function):
+    """From vectors `[N, S, n]` of any length to V Vᵀ / S, `[N, S, S]`, and diag Σ, `[N, n]`, of their unit vectors.
+
+    The gradient is written out, since autograd's twenty copies of the input would take a fifth of a training step.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        lengths = torch.linalg.vector_norm(vectors, dim=2, keepdim=True).clamp(min=1e-12) * vectors.shape[1] ** 0.5
+        scaled = vectors / lengths  # v_s / √S, by Eq. 9
+        ctx.save_for_backward(scaled, lengths)
+        diagonal = torch.zeros_like(scaled[:, 0])
+        for own in scaled.unbind(1):
+            diagonal.addcmul_(own, own)
+        return scaled @ scaled.mT, diagonal
+
+    @staticmethod
+    def backward(ctx: Any, of_gram: Tensor, of_diagonal: Tensor) -> Tensor:
+        scaled, lengths = ctx.saved_tensors
+        gradient = ((of_gram + of_gram.mT) @ scaled).addcmul_(scaled, of_diagonal[:, None], value=2)
+        along = (gradient @ scaled.mT).diagonal(dim1=1, dim2=2)[..., None]
+        return gradient.addcmul_(scaled, along, value=-scaled.shape[1]).div_(lengths)
+
+
 class Gaussians(NamedTuple):
-    """The joint N(μ1, Σ + δI) and the factorised N(μ2, Λ) of N vectors.
+    """The joint N(μ1, Σ + δI) and the factorised N(μ2, Λ) of N vectors. Σ = (1/S) Σ_s v_s v_sᵀ is never built.
 
     Attributes:
         mu1, mu2: `[N, n]`.
-        factors: The unit vectors v_s of Σ = (1/S) Σ_s v_s v_sᵀ, `[N, S, n]`.
-        variance: The diagonal of Λ, `[N, n]`.
+        gram: V Vᵀ / S, `[N, S, S]`, where the rows of V are the unit vectors v_s.
+        joint_variance, variance: The diagonals of Σ + δI and of Λ, `[N, n]`.
         delta: δ.
     """
 
     mu1: Tensor
     mu2: Tensor
-    factors: Tensor
+    gram: Tensor
+    joint_variance: Tensor
     variance: Tensor
     delta: float
 
-    def joint_variance(self) -> Tensor:
-        """Return the diagonal of Σ + δI, `[N, n]`."""
-        return self.factors.square().mean(1) + self.delta
-
     def kl_per_dimension(self) -> Tensor:
-        """Return Eq. 17 divided by n, `[N]`, without building an n × n matrix."""
-        _, rank, size = self.factors.shape
-        identity = torch.eye(rank, dtype=self.factors.dtype, device=self.factors.device)
-        gram = self.factors @ self.factors.transpose(1, 2) / rank + self.delta * identity
+        """Return Eq. 17 divided by n, `[N]`."""
+        rank, size = self.gram.shape[1], self.variance.shape[1]
+        gram = self.gram + self.delta * torch.eye(rank, dtype=self.gram.dtype, device=self.gram.device)
         log_det = (size - rank) * math.log(self.delta) + torch.logdet(gram)  # Sylvester's identity.
-        spread = (self.joint_variance() + (self.mu2 - self.mu1).square()) / self.variance
-        return 0.5 * ((self.variance.log() + spread - 1).mean(1) - log_det / size)
+        gap = self.mu2 - self.mu1
+        spread = torch.addcmul(self.joint_variance, gap, gap) / self.variance
+        return 0.5 * (((self.variance.log() + spread).sum(1) - log_det) / size - 1)
 
     def sample(self) -> Tensor:
         """Return z of Eq. 14, `[N, n]`."""
         noise = torch.randn_like(self.variance) * self.variance.sqrt()
-        return 0.5 * (self.mu1 + self.mu2 + noise * (self.joint_variance() + self.variance))
+        return 0.5 * torch.addcmul(self.mu1 + self.mu2, noise, self.joint_variance + self.variance)
 
 
 class ZeroStartLinear(nn.Linear):
@@ -85,11 +106,12 @@ class DisentanglingHead(nn.Module):
         hidden = self.down(x)
         dtype = torch.promote_types(x.dtype, torch.float32)
         mu1, mu2 = self._means(x, hidden)
-        factors = self.factors(hidden).to(dtype).unflatten(1, (-1, x.shape[1]))
+        gram, diagonal = _Moments.apply(self.factors(hidden).to(dtype).unflatten(1, (-1, x.shape[1])))
         return Gaussians(
             mu1.to(dtype),
             mu2.to(dtype),
-            nn.functional.normalize(factors, dim=2),  # Eq. 9
+            gram,
+            diagonal + self.delta,
             nn.functional.softplus(self.variance(hidden).to(dtype)) + self.delta,  # Eq. 12, kept positive
             self.delta,
         )

@@ -19,7 +19,7 @@ from .base import LossTerms, WSDModel, gold_cross_entropy
 from .configuration_disentangled import DisentangledBiEncoderConfig
 from .disentangling_head import ZeroStartLinear
 from .pooling import masked_mean, pool_unpadded, target_places
-from .sense_links import LinkedMean, unit_rms
+from .sense_links import LinkedMean, inverse_norm, unit_rms
 from .side import Side
 from .tower import FrozenPart, Tower
 
@@ -283,10 +283,9 @@ class DisentangledBiEncoderForWSD(WSDModel):
 
         def similarity(target: Tensor, gloss: Tensor) -> Tensor:
             target, gloss = target.float(), gloss.float()
-            if self.log_scale is not None:
-                target = nn.functional.normalize(target, dim=1) * self.log_scale.exp()
-                gloss = nn.functional.normalize(gloss, dim=1)
-            return target @ gloss.T
+            if self.log_scale is None:
+                return target @ gloss.T
+            return (target @ gloss.T) * (inverse_norm(target) * self.log_scale.exp()) * inverse_norm(gloss).T
 
         scores = similarity(targets, senses)  # Eq. 26
         if z_target is not None and z_gloss is not None:

@@ -9,8 +9,13 @@ from transformers import initialization as init
 from .disentangling_head import ZeroStartLinear
 
 
+def inverse_norm(x: Tensor) -> Tensor:
+    """Multiplying by this has a much cheaper gradient than dividing by the norm."""
+    return 1 / torch.linalg.vector_norm(x, dim=-1, keepdim=True).clamp(min=1e-12)
+
+
 def unit_rms(x: Tensor) -> Tensor:
-    return nn.functional.normalize(x, dim=-1) * math.sqrt(x.shape[-1])
+    return x * (inverse_norm(x) * math.sqrt(x.shape[-1]))
 
 
 class LinkedMean(nn.Module):
