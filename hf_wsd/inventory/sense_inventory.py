@@ -1,10 +1,8 @@
 """A set of senses, looked up by lemma or key, and its file format."""
 
-import gc
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..collector import collector_paused
 from ..errors import WSDError
 from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
 from .glossary import GLOSSARY_SUFFIXES, read_glossary
@@ -131,7 +130,7 @@ class SenseInventory:
             raise WSDError(f"{path} needs no gloss file. That is for XL-WSD's inventory.xx.txt.")
         if language is not None and suffix not in (*GLOSSARY_SUFFIXES, XL_WSD_SUFFIX):
             raise WSDError(f"{path} states its own language.")
-        with _collector_paused():
+        with collector_paused():
             if suffix in GLOSSARY_SUFFIXES:
                 return cls.from_senses(read_glossary(path), Path(path).name, language=language or _ENGLISH)
             if suffix == OMW_SUFFIX:
@@ -314,18 +313,6 @@ class SenseInventory:
     @cached_property
     def _lemma_by_key(self) -> dict[str, str]:
         return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large glossary makes many objects and no cycles, and searching them would nearly double its loading time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _metadata(name: str, notice: str, exceptions: Exceptions, language: str) -> dict[bytes, str]:

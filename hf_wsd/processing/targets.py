@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..collector import collector_paused
 from ..corpora import Record, Target
 from ..corpora.records import Candidate
 from ..errors import WSDError
@@ -66,6 +67,7 @@ class TargetResolver:
         found = iter(self._find(raw) if raw else ())
         return [next(found) if record.targets is None else self._complete(record, record.targets) for record in records]
 
+    @collector_paused()
     def _find(self, records: Sequence[Record]) -> list[list[ResolvedTarget]]:
         if not self.inventory.is_english:
             raise WSDError(
