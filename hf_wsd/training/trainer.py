@@ -55,9 +55,11 @@ class WSDTrainer(Trainer):
         if not isinstance(self.processing_class, WSDProcessor):
             raise WSDError("WSDTrainer needs the model's processor: WSDTrainer(..., processing_class=processor).")
         check_pair(self.model, self.processing_class)
-        if args.freeze_encoders:
-            for encoder in self.model.encoders():
+        for encoder in self.model.encoders():
+            if args.freeze_encoders:
                 encoder.requires_grad_(False)
+            if args.bf16 and args.device.type == "cpu":
+                encoder.set_attn_implementation("eager")  # There, sdpa's gradient takes about four times as long.
         if args.use_radam:
             settings = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
             self.optimizer_cls_and_kwargs = (torch.optim.RAdam, settings | {"decoupled_weight_decay": True})
