@@ -5,22 +5,20 @@ import json
 import random
 import string
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from measuring import peak_memory_gb
+from measuring import peak_memory_gb, seconds
 
 from hf_wsd import SenseInventory, load_corpus
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.processing.targets import TargetResolver
 
 
-def seconds(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = job(*arguments)
-    return round(time.perf_counter() - started, 2), result
+def timed(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    results = []
+    return round(seconds(lambda: results.append(job(*arguments))), 2), results[0]
 
 
 def write_glossary(path: Path, rows: int, rng: random.Random) -> None:
@@ -44,9 +42,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for rows in (args.rows // 10, args.rows):
             write_glossary(path := Path(folder, "terms.csv"), rows, rng)
-            loading, glossary = seconds(SenseInventory.load, path)
+            loading, glossary = timed(SenseInventory.load, path)
             resolver = TargetResolver(glossary, wsd.predictor.processor.target_finder)
-            indexing, _ = seconds(getattr, resolver, "terms")
+            indexing, _ = timed(getattr, resolver, "terms")
             results[f"glossary of {rows} rows"] = {"load_seconds": loading, "index_seconds": indexing}
     del glossary, resolver
 
@@ -55,7 +53,7 @@ def main() -> None:
     wsd(" ".join(sentences))
     for size in (args.words // 10, args.words):
         book = " ".join(" ".join(rng.choices(sentences, k=size)).split()[:size])
-        tagging, tagged = seconds(wsd, book)
+        tagging, tagged = timed(wsd, book)
         results[f"text of {size} words"] = {"seconds": tagging, "targets": len(tagged)}
     print(json.dumps(results | {"peak_memory_gb": peak_memory_gb()}, indent=2))
 

@@ -69,6 +69,15 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+def test_folders_import_in_the_order_that_the_layout_gives():
+    order = re.findall(r"^\| `(\w+)/`", (ROOT / "docs" / "development.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(order) == sorted(file.parent.name for file in ROOT.glob("hf_wsd/*/__init__.py"))
+    for place, folder in enumerate(order):
+        for file in (ROOT / "hf_wsd" / folder).glob("*.py"):
+            imported = re.findall(r"from (?:\.|hf_wsd)\.(\w+)", file.read_text(encoding="utf-8"))
+            assert not set(imported) & set(order[place + 1 :]), file
+
+
 def run_example(name, monkeypatch, *words):
     monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")

@@ -22,10 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in _COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
     args, further = parser.parse_known_args(argv)
-    if args.command == "experiment":
-        args.overrides = further
-    elif further:
+    if further and "further" not in args:  # A command that takes any option declares this default.
         parser.error(f"unrecognized arguments: {' '.join(further)}")
+    args.further = further
     if argv is None:
         gc.freeze()  # Searching all that torch and transformers have imported for garbage would take a second.
     if isinstance(sys.stdout, io.TextIOWrapper):

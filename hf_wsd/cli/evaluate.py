@@ -46,28 +46,35 @@ def run(args: argparse.Namespace) -> None:
         raise WSDError("Ids repeat between test sets, so a key file goes with one file of --data.")
     options["intervals"] |= args.report is not None
 
-    inventory = None
-
-    def answer(model: str | None, keys: str | None) -> list[Instance]:
-        nonlocal inventory
-        instances: Any
-        if keys:
-            inventory = inventory or load_inventory(args.inventory, args.with_wordnet, args.glosses)
-            instances = functools.partial(key_instances, keys, inventory or SenseInventory.wordnet())
-        else:
-            predictor = load_pipeline(argparse.Namespace(**vars(args) | {"model": model})).predictor
-            inventory = predictor.processor.inventory
-            instances = functools.partial(predict_instances, predictor, raw_text=args.raw_text, progress=True)
-        return instances_by_set({file: instances(corpus) for file, corpus in corpora.items()})
-
-    instances, names = answer(args.model, args.keys), [args.keys or args.model or "default"]
+    instances, inventory = _answers(args, corpora, args.model, args.keys, None)
+    names = [args.keys or args.model or "default"]
     if args.compare:
-        instances, names = with_rival(instances, answer(args.compare, rival_keys)), [*names, args.compare]
+        instances = with_rival(instances, _answers(args, corpora, args.compare, rival_keys, inventory)[0])
+        names.append(args.compare)
     report = build_report(instances, **options)
     print_report(report, args.json)
     if args.report:  # A page is passed on, so it names no folders of its author's.
         short = [Path(name).name if Path(name).exists() else name for name in names]
         save_report(args.report, report, instances, short if len(set(short)) == len(names) else names)
+
+
+def _answers(
+    args: argparse.Namespace,
+    corpora: dict[Path, Any],
+    model: str | None,
+    keys: str | None,
+    inventory: SenseInventory | None,
+) -> tuple[list[Instance], SenseInventory]:
+    """Return one system's instances and its inventory. A key file takes `inventory`, if there is one."""
+    if keys:
+        inventory = inventory or load_inventory(args.inventory, args.with_wordnet, args.glosses)
+        inventory = inventory or SenseInventory.wordnet()
+        answer = functools.partial(key_instances, keys, inventory)
+    else:
+        predictor = load_pipeline(argparse.Namespace(**vars(args) | {"model": model})).predictor
+        inventory = predictor.processor.inventory
+        answer = functools.partial(predict_instances, predictor, raw_text=args.raw_text, progress=True)
+    return instances_by_set({file: answer(corpus) for file, corpus in corpora.items()}), inventory
 
 
 def _is_key_file(name: str) -> bool:

@@ -6,6 +6,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
+from ..corpora.raganato import set_name
 from ..errors import WSDError
 from ..evaluation import load_test_sets
 from ..inventory import SenseInventory
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--glosses", metavar="FILE", help="for XL-WSD inventories")
     parser.allow_abbrev = False
+    parser.set_defaults(further=[])
     parser.epilog = "Any other --setting VALUE replaces the experiment's or, in every arm, the recipe's."
 
 
@@ -35,13 +37,13 @@ def run(args: argparse.Namespace) -> None:
     from ..experiments.results import summarize
     from ..experiments.running import Experiment, TestSet
 
-    plan, corpora = load_plan(args.plan, parse_overrides(args.overrides)), load_test_sets(args.data)
+    plan, corpora = load_plan(args.plan, parse_overrides(args.further)), load_test_sets(args.data)
     if args.inventories and len(args.inventories) != len(corpora):
         raise WSDError(
             f"There are {len(corpora)} test sets and {len(args.inventories)} inventories. Name one for each."
         )
     sources = args.inventories or [file if file.suffix.lower() == OMW_SUFFIX else None for file in corpora]
-    names = [file.stem.removesuffix(".data") for file in corpora]
+    names = list(map(set_name, corpora))
     test_sets = [
         TestSet(
             name if names.count(name) == 1 else str(file),

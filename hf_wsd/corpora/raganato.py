@@ -12,9 +12,14 @@ from .keys import read_keys
 from .passages import Token, passages
 
 
+def set_name(path: StrPath) -> str:
+    """Return the `x` of `x.data.xml`, or of `x` with any other suffix."""
+    return Path(path).stem.removesuffix(".data")
+
+
 def default_key_file(path: StrPath) -> Path:
     """Return where the gold keys of `x.data.xml` belong: `x.gold.key.txt`, beside it."""
-    return Path(path).with_name(Path(path).stem.removesuffix(".data") + ".gold.key.txt")
+    return Path(path).with_name(f"{set_name(path)}.gold.key.txt")
 
 
 def read_raganato(path: StrPath, key_file: StrPath | None, max_words: int) -> Iterator[dict[str, Any]]:

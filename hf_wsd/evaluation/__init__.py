@@ -1,9 +1,10 @@
 """Scoring predictions against gold senses."""
 
-from .evaluating import instances_by_set, key_instances, load_test_sets, predict_instances, score_files
+from .evaluating import key_instances, predict_instances, score_files
 from .loading import load_metric
 from .report import Instance, build_report
 from .scorer import score
+from .sets import instances_by_set, load_test_sets
 
 __all__ = [
     "Instance",

@@ -1,18 +1,15 @@
 """From key files, or from a model and a corpus, to scored instances."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from ..corpora import Record, load_corpus, read_keys
-from ..corpora.loading import PASSAGE_WORDS
-from ..corpora.raganato import default_key_file
+from ..corpora import Record, read_keys
 from ..corpora.records import parse_records, source_of
 from ..errors import WSDError
 from ..files import StrPath
-from ..inference import Predictor
+from ..inference import Prediction, Predictor
 from ..inventory import Sense, SenseInventory
 from ..processing.gold import align_with_gold
 from ..processing.target_finder import TargetFinder
@@ -58,8 +55,7 @@ def _warn_of_unknown(file: StrPath, senses: Iterable[Sequence[str]], inventory: 
 
 def gold_instances(resolver: TargetResolver, corpus: Iterable[Any]) -> list[Instance]:
     """Return an unanswered instance for each target that has a gold sense."""
-    records = align_with_gold(_labelled(corpus), resolver)
-    return [_unanswered(own, truth) for own in records for truth in resolver.resolve(own) if truth.target.gold]
+    return [instance for own in _unanswered(resolver, _labelled(corpus)) for instance in own.values()]
 
 
 def key_instances(file: StrPath, inventory: SenseInventory, corpus: Iterable[Any]) -> list[Instance]:
@@ -85,10 +81,16 @@ def _labelled(corpus: Iterable[Any]) -> list[Record]:
     return records
 
 
-def _unanswered(record: Record, truth: ResolvedTarget) -> Instance:
-    target, candidates = truth.target, tuple(sense.key for sense in truth.senses)
-    details = {"id": target.id, "place": (record.text, target.start, target.end), "senses": truth.senses}
-    return Instance(target.gold, (), truth.pos, candidates, set_named_in(target.id), **details)
+def _unanswered(resolver: TargetResolver, records: list[Record]) -> Iterator[dict[int, Instance]]:
+    """Yield each record's instances, by their targets' indices."""
+
+    def instance(text: str, truth: ResolvedTarget) -> Instance:
+        target, candidates = truth.target, tuple(sense.key for sense in truth.senses)
+        details = {"id": target.id, "place": (text, target.start, target.end), "senses": truth.senses}
+        return Instance(target.gold, (), truth.pos, candidates, set_named_in(target.id), **details)
+
+    for record in align_with_gold(records, resolver):
+        yield {i: instance(record.text, truth) for i, truth in enumerate(resolver.resolve(record)) if truth.target.gold}
 
 
 def _answered(instance: Instance, answers: Sequence[str], senses: Sequence[Sense], **scores: Any) -> Instance:
@@ -104,57 +106,19 @@ def predict_instances(
         raw_text: Give the model the text alone. A target is answered only if its exact span is found.
         options: Passed to `Predictor.predict`.
     """
-    resolver, records = predictor.processor.resolver, _labelled(corpus)
-    aligned = align_with_gold(records, resolver)
+    records = _labelled(corpus)
     inputs = [replace(record, targets=None) for record in records] if raw_text else records
+    unanswered = _unanswered(predictor.processor.resolver, records)
     instances = []
-    for record, (_, predictions) in zip(aligned, predictor.predict(inputs, **options), strict=True):
-        by_span = {(found.resolved.target.start, found.resolved.target.end): found for found in predictions}
-        for index, truth in enumerate(resolver.resolve(record)):
-            target = truth.target
-            if target.gold:
-                prediction = by_span.get((target.start, target.end)) if raw_text else predictions[index]
-                ranked = prediction.ranked() if prediction else []
-                shares = [share for sense, share in ranked if sense.key in target.gold]
-                scores = {
-                    "gold_probability": sum(shares) if shares else None,
-                    "score": ranked[0][1] if ranked else None,
-                }
-                best = [sense for sense, _ in ranked[:1]]
-                instances.append(_answered(_unanswered(record, truth), [own.key for own in best], best, **scores))
+    for own, (record, predictions) in zip(unanswered, predictor.predict(inputs, **options), strict=True):
+        by_place: dict[Any, Prediction] = {
+            (record.text, found.resolved.target.start, found.resolved.target.end): found for found in predictions
+        }
+        for index, instance in own.items():
+            prediction = by_place.get(instance.place) if raw_text else predictions[index]
+            if prediction and (ranked := prediction.ranked()):
+                (best, score), shares = ranked[0], [share for sense, share in ranked if sense.key in instance.gold]
+                gold_probability = sum(shares) if shares else None
+                instance = _answered(instance, [best.key], [best], score=score, gold_probability=gold_probability)
+            instances.append(instance)
     return instances
-
-
-def load_test_sets(paths: Sequence[StrPath], raw_text: bool = False) -> dict[Path, Any]:
-    """Load files, and the `.data.xml` files under folders. For raw text each sentence is a record."""
-    return {
-        file: load_corpus(file, key_file=_key_file(file), max_words=0 if raw_text else PASSAGE_WORDS)
-        for file in _files(paths)
-    }
-
-
-def instances_by_set(files: Mapping[Path, list[Instance]]) -> list[Instance]:
-    """Join the instances of several files, each with its set's name. A set that two files hold is counted once."""
-    sets: dict[str, list[Instance]] = {}
-    for file, all_of_file in files.items():
-        own: dict[str, list[Instance]] = {}
-        for instance in all_of_file:
-            own.setdefault(instance.test_set or file.stem.removesuffix(".data"), []).append(instance)
-        for name, instances in own.items():
-            if name not in sets:
-                sets[name] = instances
-            elif [instance.gold for instance in instances] != [instance.gold for instance in sets[name]]:
-                sets[f"{name} ({file})"] = instances
-    return [replace(instance, test_set=name) for name, members in sets.items() for instance in members]
-
-
-def _files(paths: Sequence[StrPath]) -> Iterator[Path]:
-    for path in map(Path, paths):
-        files = sorted(path.rglob("*.data.xml")) if path.is_dir() else [path]
-        if not files:
-            raise WSDError(f"{path}: there is no .data.xml file in this folder.")
-        yield from files
-
-
-def _key_file(file: Path) -> Path | None:
-    return default_key_file(file) if file.suffix.lower() == ".xml" else None

@@ -9,6 +9,9 @@ from torch import Tensor
 
 from ..corpora.records import parse_records
 from ..errors import WSDError
+from ..inference.precision import autocast, resolve_precision
+from ..inference.rounding import rounded_view
+from ..inference.sense_vectors import SenseVectors
 from ..modeling import DisentangledBiEncoderForWSD
 
 _TARGETS = 2000
@@ -33,23 +36,21 @@ def feature_correlations(model: Any, processor: Any, corpus: Iterable[Any]) -> d
         for item in processor.items(record.text, [own for own in processor.resolver.resolve(record) if own.teaches])
     )
     items = list(itertools.islice(every, _TARGETS))
-    senses = list(processor.collate_targets(items)[1].values())[:_TARGETS]
+    senses = dict(itertools.islice(processor.collate_targets(items)[1].items(), _TARGETS))
+    precision = resolve_precision("auto", model)
+    rounded, vectors = rounded_view(model, precision), SenseVectors(processor)
+    vectors.fill(rounded, senses.values(), precision, progress=False)  # Prediction has left their glosses on disk.
 
     def encode_targets(own: list[Any]) -> Tensor:
         batch = processor.collate_targets(own)[0]
         names = ("context_input_ids", "context_attention_mask", "target_spans")
-        return model.encode_targets(*(batch[name].to(model.device) for name in names))
+        with autocast(precision, model.device):
+            return rounded.encode_targets(*(batch[name].to(model.device) for name in names))
 
-    def encode_senses(own: list[Any]) -> Tensor:
-        batch = processor.collate_senses(own)
-        return model.encode_senses(**{name: tensor.to(model.device) for name, tensor in batch.items()})
-
+    targets = torch.cat([encode_targets(items[start : start + _AT_ONCE]) for start in range(0, len(items), _AT_ONCE)])
+    glosses = torch.stack([vectors[identity] for identity in senses])
     figures: dict[str, float] = {}
-    for name, side, encode, inputs in (
-        ("target", model.target_side, encode_targets, items),
-        ("gloss", model.gloss_side, encode_senses, senses),
-    ):
-        x = torch.cat([encode(inputs[start : start + _AT_ONCE]) for start in range(0, len(inputs), _AT_ONCE)])
+    for name, side, x in (("target", model.target_side, targets), ("gloss", model.gloss_side, glosses)):
         z, _ = side.disentangle(x, with_kl=False)
         figures |= {f"{name} {own}": mean_correlation(v.cpu()) for own, v in (("x", x), ("z", z)) if v is not None}
     return figures

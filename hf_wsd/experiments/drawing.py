@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ..files import updating
-from ..sharing.model_card import markdown_text
+from ..markup import markdown_text
 
 
 def save_results(folder: Path, results: dict[str, Any]) -> None:

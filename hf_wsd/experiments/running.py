@@ -55,7 +55,7 @@ class Experiment:
     def __init__(self, plan: Plan, test_sets: Sequence[TestSet]) -> None:
         self.plan = plan
         self.test_sets = test_sets
-        self._encoded: dict[object, Encoded] = {}
+        self._encoded: dict[object, Encoded] = {}  # The classifier's vectors, which every seed shares.
         for own in test_sets:
             gold_instances(own.resolver, own.corpus)  # Fail now, not after the first run.
 
@@ -126,7 +126,10 @@ class Experiment:
             english = TargetResolver(SenseInventory.wordnet(), TargetFinder.load())
             self._encoded[run.k] = encode_labelled(*encoder, english, load_data(recipe.run)[0])
         classifier = SynsetClassifier(self._encoded[run.k], run.seed, device)
-        return [classifier.answers(encode_labelled(*encoder, own.resolver, own.corpus)) for own in test_sets]
+        for own in test_sets:
+            if (run.k, own.name) not in self._encoded:
+                self._encoded[run.k, own.name] = encode_labelled(*encoder, own.resolver, own.corpus)
+        return [classifier.answers(self._encoded[run.k, own.name]) for own in test_sets]
 
 
 def _outcome(instances: Sequence[Instance]) -> Outcome:

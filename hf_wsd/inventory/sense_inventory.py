@@ -1,7 +1,6 @@
-"""A set of senses, looked up by lemma or key, and its file format."""
+"""A set of senses, looked up by lemma or key."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,32 +12,27 @@ import pyarrow.parquet as pq
 
 from ..collector import collector_paused
 from ..errors import WSDError
-from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
+from ..files import StrPath
 from .glossary import GLOSSARY_SUFFIXES, read_glossary
 from .graph import COLUMN, SynsetGraph, synset_number
 from .morphology import Exceptions, base_forms
 from .omw import OMW_SUFFIX
 from .pos import PARTS_OF_SPEECH, normalize_pos
 from .sense import Sense, normalize_lemma, normalize_offset
+from .table import (
+    SENSE_FIELDS,
+    metadata_of,
+    read_parquet,
+    sense_of,
+    table_of,
+    with_column,
+    with_metadata,
+    write_parquet,
+)
 from .xl_wsd import XL_WSD_SUFFIX
 
 WORDNET_FILE = Path(__file__).with_name("wordnet-3.0.parquet")
 
-_WORDS = pa.list_(pa.string())
-_SENSE_FIELDS = {
-    "key": pa.string(),
-    "lemma": pa.string(),
-    "definition": pa.string(),
-    "pos": pa.string(),
-    "synset": pa.string(),
-    "offset": pa.int32(),
-    "examples": _WORDS,
-    "synonyms": _WORDS,
-    "hypernyms": _WORDS,
-    "count": pa.int32(),
-    "lexicographer_file": pa.int32(),
-}
-_METADATA_KEY = b"hf_wsd"
 _ENGLISH = "en"
 
 
@@ -56,8 +50,7 @@ class SenseInventory:
 
     def __init__(self, table: pa.Table) -> None:
         """Wrap a table in the saved format. To make one, use `wordnet`, `from_senses` or `load`."""
-        metadata = json.loads(table.schema.metadata[_METADATA_KEY])
-        check_format_version(metadata["format_version"], f"The inventory {metadata.get('name')!r}")
+        metadata = metadata_of(table)
         self.name: str = metadata["name"]
         self.notice: str = metadata["notice"]
         self.exceptions: Exceptions = metadata["exceptions"]
@@ -94,26 +87,7 @@ class SenseInventory:
             notice: A licence notice that travels with every saved copy.
             language: The code of the lemmas' language.
         """
-        senses = list(senses)
-        columns = {field: [getattr(sense, field) for sense in senses] for field in _SENSE_FIELDS}
-        columns["lemma"] = [normalize_lemma(sense.lemma) for sense in senses]
-        columns["pos"] = [sense.pos and normalize_pos(sense.pos) for sense in senses]
-        columns["synonyms"] = [sense.synonyms or (sense.lemma,) * sense.lemma.isupper() for sense in senses]
-        columns["rank"] = []
-        seen: set[tuple[str, str, str | None]] = set()
-        definitions: dict[str, str] = {}
-        ranks: dict[str, int] = {}
-        for sense, lemma, pos in zip(senses, columns["lemma"], columns["pos"], strict=True):
-            first_definition = definitions.setdefault(sense.key, sense.definition)
-            if (sense.key, lemma, pos) in seen or first_definition != sense.definition:
-                raise WSDError(f"The sense {sense.key!r} is in the inventory twice.")
-            seen.add((sense.key, lemma, pos))
-            ranks[lemma] = ranks.get(lemma, 0) + 1
-            columns["rank"].append(ranks[lemma])
-        schema = pa.schema(_SENSE_FIELDS | {"rank": pa.int32()}, _metadata(name, notice, exceptions or {}, language))
-        # Synonyms side by side compress well; `rank` keeps the order of a lemma's senses.
-        table = pa.Table.from_pydict(columns, schema)
-        return cls(table.sort_by([("pos", "ascending"), ("offset", "ascending")]))
+        return cls(with_metadata(table_of(list(senses)), name, notice, exceptions or {}, language))
 
     @classmethod
     def load(cls, path: StrPath, glosses: StrPath | None = None, language: str | None = None) -> "SenseInventory":
@@ -138,8 +112,7 @@ class SenseInventory:
             if suffix == XL_WSD_SUFFIX:
                 return xl_wsd_inventory(path, glosses, language)
         try:
-            table = pq.ParquetFile(path).read()
-            return cls(_with_column(table, "lemma", pc.coalesce(table["lemma"], _lemmas_in_keys(table))))
+            return cls(read_parquet(path))
         except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
             raise WSDError(
                 f"{path}: cannot read a saved sense inventory here ({error}). "
@@ -147,20 +120,8 @@ class SenseInventory:
             ) from error
 
     def save(self, path: StrPath, compression_level: int = 3) -> None:
-        """Write one Parquet file. A lemma that its key spells is left out, which saves an eighth of WordNet's size."""
-        lemmas = self._table["lemma"]
-        lemmas = pc.if_else(pc.equal(lemmas, _lemmas_in_keys(self._table)), None, lemmas)
-        with replacing(path) as temporary:
-            pq.write_table(
-                _with_column(self._table, "lemma", lemmas),
-                temporary,
-                compression="zstd",
-                compression_level=compression_level,
-                use_dictionary=False,
-                column_encoding={"offset": "DELTA_BINARY_PACKED", "definition": "DELTA_LENGTH_BYTE_ARRAY"},
-                data_page_size=1 << 24,
-                max_rows_per_page=1 << 20,
-            )
+        """Write one Parquet file."""
+        write_parquet(self._table, path, compression_level)
 
     def digest(self) -> str:
         """Return a hash of the whole content."""
@@ -186,14 +147,12 @@ class SenseInventory:
             )
             for lemma, pos in zip(own["lemma"].to_pylist(), own["pos"].to_pylist(), strict=True)
         ]
-        own = _with_column(own, "count", pc.coalesce(own["count"], pa.array(rival_counts, pa.int32())))
-        theirs = _with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(own), pa.int32())))
+        own = with_column(own, "count", pc.coalesce(own["count"], pa.array(rival_counts, pa.int32())))
+        theirs = with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(own), pa.int32())))
         exceptions = {pos: {**other.exceptions.get(pos, {}), **self.exceptions.get(pos, {})} for pos in PARTS_OF_SPEECH}
         notice = "\n\n".join(filter(None, dict.fromkeys((self.notice, other.notice))))
-        metadata = _metadata(f"{self.name} and {other.name}", notice, exceptions, other.language)
-        return SenseInventory(
-            pa.concat_tables([own, theirs], promote_options="default").replace_schema_metadata(metadata)
-        )
+        table = pa.concat_tables([own, theirs], promote_options="default")
+        return SenseInventory(with_metadata(table, f"{self.name} and {other.name}", notice, exceptions, other.language))
 
     def split_terms(self) -> tuple["SenseInventory", "SenseInventory"]:
         """Return the senses that have no synset, which are a glossary's terms, and the rest."""
@@ -216,7 +175,7 @@ class SenseInventory:
         for field in ("count", "examples"):
             rows = zip(table["key"].to_pylist(), table[field].to_pylist(), strict=True)
             values = [getattr(changed[key], field) if key in changed else own for key, own in rows]
-            table = _with_column(table, field, pa.array(values, _SENSE_FIELDS[field]))
+            table = with_column(table, field, pa.array(values, SENSE_FIELDS[field]))
         return SenseInventory(table)
 
     def related(self, sense: Sense) -> list[Sense]:
@@ -277,7 +236,7 @@ class SenseInventory:
 
     def __iter__(self) -> Iterator[Sense]:
         for batch in self._table.sort_by([("lemma", "ascending"), ("rank", "ascending")]).to_batches(4096):
-            yield from map(_sense, batch.to_pylist())
+            yield from map(sense_of, batch.to_pylist())
 
     def __len__(self) -> int:
         return self._table.num_rows
@@ -289,11 +248,11 @@ class SenseInventory:
         return f"SenseInventory({self.name!r}, {len(self):,} senses)"
 
     def _senses_at(self, rows: list[int]) -> Iterator[Sense]:
-        return map(_sense, self._fields.take(pa.array(rows, pa.int32())).to_pylist())
+        return map(sense_of, self._fields.take(pa.array(rows, pa.int32())).to_pylist())
 
     @cached_property
     def _fields(self) -> pa.Table:
-        return self._table.select(list(_SENSE_FIELDS)).combine_chunks()  # Or each `take` would join them again.
+        return self._table.select(list(SENSE_FIELDS)).combine_chunks()  # Or each `take` would join them again.
 
     @cached_property
     def _ranks(self) -> Any:
@@ -313,21 +272,3 @@ class SenseInventory:
     @cached_property
     def _lemma_by_key(self) -> dict[str, str]:
         return dict(zip(self._table["key"].to_pylist(), self._table["lemma"].to_pylist(), strict=True))
-
-
-def _metadata(name: str, notice: str, exceptions: Exceptions, language: str) -> dict[bytes, str]:
-    fields = {"format_version": FORMAT_VERSION, "name": name, "notice": notice, "exceptions": exceptions}
-    return {_METADATA_KEY: json.dumps(fields | {"language": language})}
-
-
-def _lemmas_in_keys(table: pa.Table) -> pa.ChunkedArray:
-    return pc.list_element(pc.split_pattern(table["key"], "%", max_splits=1), 0)
-
-
-def _with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
-    return table.set_column(table.column_names.index(name), name, column)
-
-
-def _sense(row: dict[str, Any]) -> Sense:
-    fields: list[Any] = [tuple(row[name]) if kind is _WORDS else row[name] for name, kind in _SENSE_FIELDS.items()]
-    return Sense(*fields)

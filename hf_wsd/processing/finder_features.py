@@ -11,7 +11,6 @@ from ..inventory import SenseInventory
 from .lexicon import Reading
 from .words import Word
 
-WORD_FEATURES = 4
 READING_FEATURES = 9
 
 

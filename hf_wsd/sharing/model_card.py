@@ -9,17 +9,11 @@ from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..files import StrPath, replacing
+from ..markup import markdown_text
 from .history import current_scores
 
 CARD_FILE = "README.md"
 _METRIC_NAMES = {"f1": "F1", "macro_f1": "Macro F1", "lfs_f1": "F1 on less frequent senses"}
-
-
-def markdown_text(value: object) -> str:
-    """Keep a name from acting as Markdown or HTML."""
-    return re.sub(
-        r"[^\w ,./-]|\b_+|_+\b", lambda marks: f"&#{ord(marks[0][0])};" * len(marks[0]), " ".join(str(value).split())
-    )
 
 
 def _stamped(card: str) -> str:

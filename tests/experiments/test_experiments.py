@@ -139,6 +139,9 @@ def test_a_finished_run_is_kept_and_other_settings_are_refused(experiment, tmp_p
     results = json.loads((tmp_path / "out" / "results.json").read_text())
     assert (weights.stat().st_mtime_ns, list(results["train"]["arms"]["whole"]["f1_by_seed"])) == (written, ["0", "1"])
     assert "was trained with another learning_rate" in experiment(*one, "--learning_rate", 1, fails=True)
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    experiment(*one, "--output_dir", moved)
+    assert (moved / "whole" / "seed-0" / "model.safetensors").stat().st_mtime_ns == written
 
 
 @pytest.mark.parametrize(
