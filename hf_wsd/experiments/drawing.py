@@ -19,7 +19,7 @@ def save_results(folder: Path, results: dict[str, Any]) -> None:
 
 
 def _points(value: float | None, sign: str = "") -> str:
-    return "" if value is None else f"{100 * value:{sign}.1f}"
+    return "" if value is None else f"{100 * value:{sign}z.1f}"
 
 
 def _with_interval(value: float, interval: Sequence[float], sign: str = "") -> str:
