@@ -13,7 +13,7 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 def markdown_text(value: object) -> str:
     """Keep a name from acting as Markdown or HTML."""
     return re.sub(
-        r"[^\w ,./-]|\b_+|_+\b", lambda marks: f"&#{ord(marks[0][0])};" * len(marks[0]), " ".join(str(value).split())
+        r"[^\w ,./=-]|\b_+|_+\b", lambda marks: f"&#{ord(marks[0][0])};" * len(marks[0]), " ".join(str(value).split())
     )
 
 

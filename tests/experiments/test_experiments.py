@@ -114,6 +114,7 @@ def test_an_experiment_runs_on_a_tiny_backbone(name, experiment, tmp_path):
     if name == "cross-lingual.yaml":
         assert arms[0]["random"]["f1"] == 0.5
     if name == "long-tail.yaml":
+        assert "| train, K = 3 | whole |" in printed
         counts = np.unique([own["gold"] for row in arbitrary_records() for own in row["targets"]], return_counts=True)[
             1
         ]
