@@ -215,7 +215,6 @@ def test_the_head_has_its_own_learning_rate(backbone, make_trainer):
     }
 
 
-@pytest.mark.parametrize("settings", [{}, ADAPTED])
 def test_bf16_on_a_cpu_changes_the_attention_and_not_the_scores(backbone, make_trainer):
     model, processor = new_model(backbone).eval(), new_processor(backbone)
     before = model(**processor(RECORDS)).logits
@@ -224,6 +223,7 @@ def test_bf16_on_a_cpu_changes_the_attention_and_not_the_scores(backbone, make_t
     torch.testing.assert_close(model(**processor(RECORDS)).logits, before, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("settings", [{}, ADAPTED])
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_mixed_precision_learns(backbone, make_trainer, settings, precision):
     if precision == "fp16" and not torch.cuda.is_available():
