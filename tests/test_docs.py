@@ -1,6 +1,5 @@
 """Runs the examples in the README, in docs/ and in examples/. Training ones get a tiny backbone and corpus."""
 
-import json
 import re
 import runpy
 import shlex
@@ -8,7 +7,7 @@ import shutil
 import sys
 
 import pytest
-from tiny import DATA, ROOT, arbitrary_records
+from tiny import DATA, ROOT, arbitrary_records, write_jsonl
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -25,7 +24,7 @@ def without_scores(text):
 def folder(tmp_path, monkeypatch):
     """A working folder with the files that the docs speak of."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in arbitrary_records()))
+    write_jsonl(tmp_path / "train.jsonl", arbitrary_records())
     (tmp_path / "story.txt").write_text("She sat on the bank of the river.\n")
     for suffix in (".data.xml", ".gold.key.txt"):
         shutil.copy(DATA / f"sample{suffix}", tmp_path / f"semeval2007{suffix}")

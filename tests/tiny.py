@@ -1,5 +1,6 @@
 """Tiny random backbones of each family, and records to run them on."""
 
+import json
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from hf_wsd.inference.precision import has_int8
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+TASK = "word-sense-disambiguation"
 FAMILIES = ("bert", "roberta", "mpnet", "xlm-roberta", "modernbert")
 PCONAN_FAMILIES = ("bert", "roberta", "modernbert", "deberta", "deberta-v2")
 needs_int8 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this processor has no AVX2")
@@ -49,6 +51,11 @@ ONE_PLAIN_STEP = {"optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "max
 def record(text, word, **target):
     start = text.index(word)
     return {"text": text, "targets": [{"start": start, "end": start + len(word), **target}]}
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 def arbitrary_records():

@@ -5,7 +5,7 @@ import time
 
 import pyarrow.parquet as pq
 import pytest
-from tiny import DATA, launch, shaken
+from tiny import DATA, TASK, launch, shaken, write_jsonl
 from transformers import pipeline
 
 from hf_wsd.inference import jobs, prediction
@@ -74,7 +74,7 @@ def test_a_changed_record_is_tagged_again(tag, tmp_path, caplog):
 def test_another_model_or_option_starts_afresh(tag, saved_model, tmp_path, change):
     values = {"--top-k": 2, "--inventory": DATA / "terms.csv", "--precision": "bf16", "--model": tmp_path / "other"}
     if change == "--model":
-        other = pipeline("word-sense-disambiguation", model=saved_model)
+        other = pipeline(TASK, model=saved_model)
         shaken(other.model)
         other.save_pretrained(values[change])
     tag(stop_after=10, fails=True)
@@ -87,7 +87,7 @@ def test_parquet_holds_what_json_lines_does_whatever_the_columns(tag, tmp_path):
         {"text": "", "id": 1, "n": 1, "none": None},
         {"text": "a \ud83d bat", "id": "x", "n": 2, "tags": ["a"], "targets": [{"start": 4, "end": 7, "id": 5}]},
     ]
-    (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    write_jsonl(tmp_path / "in.jsonl", rows)
     tag("--top-k", 2)
     tag("--top-k", 2, output="out.parquet")
     (target,) = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1])["targets"]

@@ -4,7 +4,7 @@ import math
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny import MARKUP, record
+from tiny import MARKUP, record, write_jsonl
 
 from hf_wsd.evaluation.scorer import compare
 
@@ -35,7 +35,7 @@ def files(tmp_path, monkeypatch):
         record(f"{MARKUP} a bat", "bat", id=MARKUP.replace(" ", ""), gold=[BAT]),
         record("They bank here.", "bank", id="4", gold=["bank%2:40:02::"]),
     ]
-    (tmp_path / "data.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    write_jsonl(tmp_path / "data.jsonl", rows)
     (tmp_path / "a.key.txt").write_text(f"1 {LENDER}\n2 {LENDER}\n4 bank%2:40:02::\n")
     (tmp_path / "b.key.txt").write_text(f"1 {BANK}\n2 {BANK}\n{rows[2]['targets'][0]['id']} {CLUB}\n4 bank%2:38:00::")
     return ("evaluate", "--data", "data.jsonl")

@@ -2,7 +2,7 @@ import pytest
 import torch
 from datasets import Dataset, DatasetDict, IterableDataset
 from datasets.fingerprint import Hasher
-from tiny import DATA, arbitrary_records, needs_int8
+from tiny import DATA, TASK, arbitrary_records, needs_int8
 from transformers import pipeline
 
 from hf_wsd import WSDError, load_corpus, result_feature
@@ -48,7 +48,7 @@ def test_two_processes_give_what_one_does(either_wsd, precision):
 
 
 def test_use_does_not_change_the_hash_that_datasets_caches_by(saved_model):
-    wsd = pipeline("word-sense-disambiguation", model=saved_model)
+    wsd = pipeline(TASK, model=saved_model)
     before = Hasher.hash(wsd)
     wsd("a river bank")
     assert Hasher.hash(wsd) == before

@@ -2,6 +2,7 @@ import pytest
 import torch
 from tiny import (
     PCONAN_FAMILIES,
+    TASK,
     arbitrary_records,
     candidate_scores,
     needs_int8,
@@ -16,7 +17,6 @@ from hf_wsd import PconanProcessor, WSDError, WSDTrainer
 from hf_wsd.corpora import parse_record
 from hf_wsd.modeling.roles import Role
 
-TASK = "word-sense-disambiguation"
 RECORDS = arbitrary_records()
 
 

@@ -7,14 +7,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny import DATA, arbitrary_records, needs_int8, record
+from tiny import DATA, TASK, arbitrary_records, needs_int8, record
 from tiny import candidate_scores as scores
 from transformers import pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
 from hf_wsd import Sense, SenseInventory, WSDError, load_corpus
 
-TASK = "word-sense-disambiguation"
 TEXT = "She sat on the bank of the river."
 BANK = record(TEXT, "bank", pos="NOUN")
 INT8 = pytest.param("int8", marks=needs_int8)

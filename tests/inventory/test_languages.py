@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 import spacy
 from spacy.tokens import Doc
-from tiny import DATA, LINKED, candidate_scores, new_model, new_processor, record, shaken
+from tiny import DATA, LINKED, TASK, candidate_scores, new_model, new_processor, record, shaken
 from transformers import pipeline
 
 from hf_wsd import SenseInventory, WSDError, load_corpus
@@ -116,9 +116,7 @@ def test_a_foreign_sense_scores_as_its_english_synset_does(backbone, italian, wo
     keys = ["bank%1:17:01::", "shore%1:17:00::"]
     english = wordnet.with_senses(type(wordnet[key])(key, "", "") for key in keys)  # With no examples.
     scores = [
-        candidate_scores(
-            pipeline("word-sense-disambiguation", model, processor=processor, inventory=senses)(own, top_k=2)[0]
-        )
+        candidate_scores(pipeline(TASK, model, processor=processor, inventory=senses)(own, top_k=2)[0])
         for senses, own in ((italian, record("la riva", "riva")), (english, record("la riva", "riva", candidates=keys)))
     ]
     assert list(scores[0].values()) == pytest.approx(list(scores[1].values()), abs=1e-5)
@@ -133,7 +131,7 @@ def test_offsets_hold_without_spaces(backbones, chinese):
     assert [processor.tokenizer.convert_ids_to_tokens(own.tolist()) for own in pieces] == [
         processor.tokenizer.tokenize(word) for word in ("银行", "花")
     ]
-    results = pipeline("word-sense-disambiguation", new_model(backbones("roberta")), processor=processor)(given)
+    results = pipeline(TASK, new_model(backbones("roberta")), processor=processor)(given)
     assert [(own["word"], own["sense"][:3]) for own in results] == [("银行", "bn:"), ("花", "bn:")]
 
 

@@ -4,6 +4,7 @@ from tiny import (
     ADAPTED,
     FAMILIES,
     LINKED,
+    TASK,
     arbitrary_records,
     candidate_scores,
     new_model,
@@ -16,7 +17,6 @@ from transformers import AutoModel, pipeline
 
 from hf_wsd import Sense, WSDError
 
-TASK = "word-sense-disambiguation"
 BAT = record("a bat flew by", "bat", pos="NOUN")
 
 

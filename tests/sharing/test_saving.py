@@ -4,12 +4,10 @@ import pytest
 from huggingface_hub import ModelCard
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny import DATA, new_model, shaken
+from tiny import DATA, TASK, new_model, shaken
 from transformers import pipeline
 
 from hf_wsd import Sense, SenseInventory, WSDError, load_corpus
-
-TASK = "word-sense-disambiguation"
 
 
 def card_scores(folder):

@@ -2,10 +2,8 @@ import json
 
 import pytest
 from datasets import Dataset
-from tiny import DATA, QUIET, ROOT, arbitrary_records, new_model, new_pconan, new_processor, pconan_processor
+from tiny import DATA, QUIET, ROOT, TASK, arbitrary_records, new_model, new_pconan, new_processor, pconan_processor
 from transformers import Trainer, TrainingArguments, pipeline
-
-TASK = "word-sense-disambiguation"
 
 
 @pytest.mark.parametrize("make", [(new_model, new_processor), (new_pconan, pconan_processor)])

@@ -5,7 +5,7 @@ from tiny import (
     ADAPTED,
     FAMILIES,
     ONE_PLAIN_STEP,
-    QUIET,
+    TASK,
     arbitrary_records,
     new_model,
     new_processor,
@@ -13,7 +13,7 @@ from tiny import (
     shaken,
     trained_weights,
 )
-from transformers import Trainer, TrainingArguments, pipeline
+from transformers import pipeline
 
 from hf_wsd import WSDError, WSDTrainingArguments
 from hf_wsd.training.examples import budgeted_batches, lemma_batches, training_examples
@@ -29,8 +29,8 @@ def test_fits_arbitrary_labels_saves_and_predicts_the_same(family, settings, bac
     trainer.train()
     assert trainer.evaluate()["eval_f1"] == 1
     trainer.save_model(tmp_path / "saved")
-    before = pipeline("word-sense-disambiguation", model=model, processor=processor)(RECORDS)
-    after = pipeline("word-sense-disambiguation", model=str(tmp_path / "saved"))(RECORDS)
+    before = pipeline(TASK, model=model, processor=processor)(RECORDS)
+    after = pipeline(TASK, model=str(tmp_path / "saved"))(RECORDS)
     assert after == before
     assert [[result["sense"]] for row in after for result in row] == [
         t["gold"] for row in RECORDS for t in row["targets"]
@@ -236,21 +236,6 @@ def test_mixed_precision_learns(backbone, make_trainer, settings, precision):
     trainer.train()
     assert trainer.evaluate()["eval_f1"] > 0.9
     assert types == {torch.bfloat16 if precision == "bf16" else torch.float16}
-
-
-def test_the_stock_trainer_takes_the_processor_as_collator(backbone, processor, tmp_path):
-    model = new_model(backbone)
-    before = model.eval()(**processor(RECORDS)).loss.item()
-    args = TrainingArguments(
-        str(tmp_path),
-        learning_rate=5e-3,
-        max_steps=20,
-        remove_unused_columns=False,
-        dataloader_pin_memory=False,
-        **QUIET,
-    )
-    Trainer(model, args, data_collator=processor, train_dataset=RECORDS).train()
-    assert model.cpu().eval()(**processor(RECORDS)).loss.item() < before / 2
 
 
 def test_batches_keep_to_their_budgets_and_lose_no_target(processor, tmp_path):

@@ -3,6 +3,7 @@ import torch
 from tiny import (
     ONE_PLAIN_STEP,
     PCONAN_FAMILIES,
+    TASK,
     arbitrary_records,
     new_pconan,
     pconan_processor,
@@ -39,7 +40,7 @@ def test_learns_to_choose_each_of_candidates_without_examples_and_saves(
     trainer.train()
     assert trainer.evaluate()["eval_f1"] == 1
     trainer.save_model(tmp_path / "saved")
-    results = pipeline("word-sense-disambiguation", model=str(tmp_path / "saved"))(records)
+    results = pipeline(TASK, model=str(tmp_path / "saved"))(records)
     assert [result["sense"] for (result,) in results] == ["land", "money", "light"]
 
 
