@@ -64,7 +64,7 @@ class RunArguments:
 
 @dataclass
 class Recipe:
-    """`settings` is all that the recipe sets, flat; the other fields are the same by where they go."""
+    """`settings` is what tells one run from another, flat. The other fields hold all settings by where they go."""
 
     settings: dict[str, Any]
     run: RunArguments
@@ -84,7 +84,7 @@ _PROCESSOR = {
     for own in ARCHITECTURES.values()
     for name in own.processor.setting_names()
 }
-_UNRECORDED = ("overwrite", "resume_from_checkpoint", "hub_token")
+_UNRECORDED = ("output_dir", "overwrite", "resume_from_checkpoint", "hub_token")
 _TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
 
 

@@ -83,11 +83,10 @@ def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
 
 
 def changed_settings(recipe: Recipe, output: Path) -> list[str]:
-    """Return the settings in which a recipe differs from the run in `output`, however that folder is named now."""
+    """Return the settings in which a recipe differs from the run in `output`."""
     saved = output / RECIPE_FILE
     before = json.loads(saved.read_text(encoding="utf-8")) if saved.exists() else {}
-    names = (before | recipe.settings).keys() - {"output_dir"}
-    return sorted(name for name in names if before.get(name) != recipe.settings.get(name))
+    return sorted(name for name in before | recipe.settings if before.get(name) != recipe.settings.get(name))
 
 
 def load_data(run: RunArguments) -> tuple[Any, Any]:

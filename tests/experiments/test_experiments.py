@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from tiny import DATA, ROOT, arbitrary_records, new_processor, record
+from tiny import DATA, ROOT, arbitrary_records, new_processor, record, write_jsonl
 from transformers import AutoModel
 
 from hf_wsd import WSDError, load_corpus, long_tail
@@ -15,14 +15,11 @@ from hf_wsd.experiments.synset_classifier import SynsetClassifier, encode_labell
 PLANS = ROOT / "examples" / "recipes" / "experiments"
 
 
-def write(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
-
-
 def test_long_tail_keeps_rare_and_unseen_senses(tmp_path):
     def corpus(*golds):
-        return load_corpus(write(tmp_path / "a.jsonl", [record("a bank", "bank", gold=list(own)) for own in golds]))
+        return load_corpus(
+            write_jsonl(tmp_path / "a.jsonl", [record("a bank", "bank", gold=list(own)) for own in golds])
+        )
 
     def kept(*arguments):
         return ["".join(row["targets"][0]["gold"]) for row in long_tail(*arguments)]
@@ -85,7 +82,7 @@ def test_the_synset_classifier_learns_from_a_stock_forward_pass(backbone):
 
 @pytest.fixture
 def experiment(cli, backbones, tmp_path):
-    data = write(tmp_path / "train.jsonl", arbitrary_records())
+    data = write_jsonl(tmp_path / "train.jsonl", arbitrary_records())
 
     def run(name, *words, **options):
         plan = load_plan(PLANS / name, {"eval_data": "any"})
@@ -115,9 +112,8 @@ def test_an_experiment_runs_on_a_tiny_backbone(name, experiment, tmp_path):
         assert arms[0]["random"]["f1"] == 0.5
     if name == "long-tail.yaml":
         assert "| train, K = 3 | whole |" in printed
-        counts = np.unique([own["gold"] for row in arbitrary_records() for own in row["targets"]], return_counts=True)[
-            1
-        ]
+        golds = [own["gold"] for row in arbitrary_records() for own in row["targets"]]
+        _, counts = np.unique(golds, return_counts=True)
         assert [own["whole"]["targets"] for own in arms] == [counts[counts <= k].sum() for k in (1, 3)]
     if name == "ablation.yaml":
         assert [len(own["correlations"]) for own in arms[0].values()] == [4, 2, 4, 4]
@@ -143,6 +139,7 @@ def test_a_finished_run_is_kept_and_other_settings_are_refused(experiment, tmp_p
     moved = (tmp_path / "out").rename(tmp_path / "moved")
     experiment(*one, "--output_dir", moved)
     assert (moved / "whole" / "seed-0" / "model.safetensors").stat().st_mtime_ns == written
+    assert len(list((moved / "whole" / "seed-0").glob("_outcome-*"))) == 1
 
 
 @pytest.mark.parametrize(

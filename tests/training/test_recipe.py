@@ -4,7 +4,7 @@ import re
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import ADAPTED, DATA, ROOT, arbitrary_records
+from tiny import ADAPTED, DATA, ROOT, arbitrary_records, write_jsonl
 
 from hf_wsd import DisentangledBiEncoderForWSD, SenseInventory, WSDError, WSDTrainer
 from hf_wsd.training.recipe import load_recipe
@@ -12,7 +12,7 @@ from hf_wsd.training.recipe import load_recipe
 
 @pytest.fixture
 def recipe(backbone, tmp_path):
-    (tmp_path / "train.jsonl").write_text("".join(json.dumps(row) + "\n" for row in arbitrary_records()))
+    write_jsonl(tmp_path / "train.jsonl", arbitrary_records())
     settings = {
         "backbone": backbone,
         "output_dir": str(tmp_path / "out"),
@@ -58,7 +58,7 @@ def test_bad_recipes_are_named(recipe, line, message):
 
 def test_quoted_numbers_and_pasted_spaces_are_understood(tmp_path):
     (tmp_path / "recipe.yaml").write_text('model:\xa0default\noutput_dir: out\nseed: "7"', encoding="utf-8")
-    assert load_recipe(tmp_path / "recipe.yaml").settings == {"model": "default", "output_dir": "out", "seed": 7}
+    assert load_recipe(tmp_path / "recipe.yaml").settings == {"model": "default", "seed": 7}
 
 
 def test_an_interrupted_command_resumes_and_a_finished_model_is_kept(cli, recipe, tmp_path, monkeypatch, caplog):
