@@ -55,7 +55,7 @@ class Experiment:
     def __init__(self, plan: Plan, test_sets: Sequence[TestSet]) -> None:
         self.plan = plan
         self.test_sets = test_sets
-        self._encoded: dict[object, Encoded] = {}  # The classifier's vectors, which every seed shares.
+        self._encoded: dict[int | None, list[Encoded]] = {}  # The classifier's vectors at each K, for every seed.
         for own in test_sets:
             gold_instances(own.resolver, own.corpus)  # Fail now, not after the first run.
 
@@ -99,10 +99,10 @@ class Experiment:
         model.to(recipe.training.device)
         outcomes = []
         for own in test_sets:
-            processor = trained.with_inventory(own.inventory)
-            outcomes.append(_outcome(predict_instances(Predictor(model, processor), own.corpus)))
+            predictor = Predictor(model, trained.with_inventory(own.inventory))
+            outcomes.append(_outcome(predict_instances(predictor, own.corpus)))
             if self.plan.feature_correlation:
-                outcomes[-1]["correlations"] = feature_correlations(model, processor, own.corpus)
+                outcomes[-1]["correlations"] = feature_correlations(predictor, own.corpus)
         return outcomes
 
     def _of_baseline(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[Outcome]:
@@ -117,19 +117,23 @@ class Experiment:
         ]
 
     def _classify(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[list[Sequence[str]]]:
-        name, options, device = recipe.run.backbone, {"revision": recipe.run.backbone_revision}, recipe.training.device
+        if run.k not in self._encoded:
+            self._encoded[run.k] = self._encode(recipe, [self._cut(own, run) for own in self.test_sets])
+        training, *tests = self._encoded[run.k]
+        by_name = {own.name: test for own, test in zip(self.test_sets, tests, strict=True)}
+        classifier = SynsetClassifier(training, run.seed, recipe.training.device)
+        return [classifier.answers(by_name[own.name]) for own in test_sets]
+
+    @staticmethod
+    def _encode(recipe: Recipe, test_sets: list[TestSet]) -> list[Encoded]:
+        """Return the frozen backbone's vectors of the training data, and then of each test set."""
+        name, options = recipe.run.backbone, {"revision": recipe.run.backbone_revision}
         if name is None:
             raise WSDError("The synset classifier needs a recipe with a `backbone`.")
         backbone: Any = load_backbone(name, lambda config: None, {}, options)
-        encoder = backbone.eval().to(device), AutoTokenizer.from_pretrained(name, **options)
-        if run.k not in self._encoded:
-            english = TargetResolver(SenseInventory.wordnet(), TargetFinder.load())
-            self._encoded[run.k] = encode_labelled(*encoder, english, load_data(recipe.run)[0])
-        classifier = SynsetClassifier(self._encoded[run.k], run.seed, device)
-        for own in test_sets:
-            if (run.k, own.name) not in self._encoded:
-                self._encoded[run.k, own.name] = encode_labelled(*encoder, own.resolver, own.corpus)
-        return [classifier.answers(self._encoded[run.k, own.name]) for own in test_sets]
+        encoder = backbone.eval().to(recipe.training.device), AutoTokenizer.from_pretrained(name, **options)
+        training = TestSet("training", load_data(recipe.run)[0], SenseInventory.wordnet())
+        return [encode_labelled(*encoder, own.resolver, own.corpus) for own in (training, *test_sets)]
 
 
 def _outcome(instances: Sequence[Instance]) -> Outcome:

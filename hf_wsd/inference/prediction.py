@@ -95,7 +95,7 @@ class Predictor:
         inventory = self.processor.inventory
         groups = (inventory.senses(lemma, pos) for lemma in inventory.lemmas() for pos in PARTS_OF_SPEECH)
         senses = [sense for rivals in groups if len(rivals) > 1 for sense in rivals]
-        with _LOCK, self._predicting() as (model, precision):
+        with _LOCK, self.predicting() as (model, precision):
             self.scorer.store_senses(model, senses, precision, progress)
 
     def predict_chunk(self, chunk: list[Record], bar: tqdm, batch_size: int | None = None) -> list[list[Prediction]]:
@@ -103,7 +103,7 @@ class Predictor:
         if os.getpid() != _FIRST_PROCESS:
             torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
-        with _LOCK, self._predicting() as (model, precision):
+        with _LOCK, self.predicting() as (model, precision):
             resolved = self.processor.resolver.resolve_each(chunk)
             passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
             scores = iter(
@@ -127,7 +127,7 @@ class Predictor:
         ]
 
     @contextmanager
-    def _predicting(self) -> Iterator[tuple[Any, str]]:
+    def predicting(self) -> Iterator[tuple[Any, str]]:
         """Yield the model in eval mode, as the precision needs it, and that precision."""
         was_training = self.model.training
         self.model.eval()
