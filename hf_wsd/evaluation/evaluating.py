@@ -97,6 +97,11 @@ def _answered(instance: Instance, answers: Sequence[str], senses: Sequence[Sense
     return replace(instance, answers=tuple(answers), senses=(*senses, *instance.senses), **scores)
 
 
+def _at_the_same_spans(record: Record, found: list[Prediction]) -> Sequence[Prediction | None]:
+    by_span = {(own.resolved.target.start, own.resolved.target.end): own for own in found}
+    return [by_span.get((target.start, target.end)) for target in record.targets or ()]
+
+
 def predict_instances(
     predictor: Predictor, corpus: Iterable[Any], raw_text: bool = False, **options: Any
 ) -> list[Instance]:
@@ -110,12 +115,10 @@ def predict_instances(
     inputs = [replace(record, targets=None) for record in records] if raw_text else records
     unanswered = _unanswered(predictor.processor.resolver, records)
     instances = []
-    for own, (record, predictions) in zip(unanswered, predictor.predict(inputs, **options), strict=True):
-        by_place: dict[Any, Prediction] = {
-            (record.text, found.resolved.target.start, found.resolved.target.end): found for found in predictions
-        }
+    for record, own, (_, found) in zip(records, unanswered, predictor.predict(inputs, **options), strict=True):
+        predictions = _at_the_same_spans(record, found) if raw_text else found
         for index, instance in own.items():
-            prediction = by_place.get(instance.place) if raw_text else predictions[index]
+            prediction = predictions[index]
             if prediction and (ranked := prediction.ranked()):
                 (best, score), shares = ranked[0], [share for sense, share in ranked if sense.key in instance.gold]
                 gold_probability = sum(shares) if shares else None
