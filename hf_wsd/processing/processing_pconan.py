@@ -95,8 +95,9 @@ class PconanProcessor(WSDProcessor):
         self.context_definition_dropout = context_definition_dropout
         self.max_training_candidates = max_training_candidates
         self._check()
-        quote = subwords(tokenizer, ['a "'])["input_ids"][0][-1]
-        self._special = SpecialIds(tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, quote)
+        quote, self._colon = (ids[-1] for ids in subwords(tokenizer, ['a "', "a :"])["input_ids"])
+        cls = tokenizer.cls_token_id
+        self._special = SpecialIds(cls, tokenizer.sep_token_id, tokenizer.pad_token_id, quote, marker=cls)
 
     @classmethod
     def from_encoder_pretrained(cls, name: str | Path, **settings: Any) -> Self:
@@ -185,7 +186,9 @@ class PconanProcessor(WSDProcessor):
 
     def collate(self, items: Sequence[PconanItem]) -> BatchFeature:
         layouts = [layout for item in items for layout in item.layouts]
-        ids, roles, owners = token_tensors(layouts, self._special)
+        # `[CLS]` sums up all that it reads, and sequential positions barely tell it which gloss is its own.
+        special = self._special._replace(marker=self._colon) if self.positions == "sequential" else self._special
+        ids, roles, owners = token_tensors(layouts, special)
         restarted = self.positions == "restarted"
         batch = {
             "input_ids": ids,

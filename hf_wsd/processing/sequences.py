@@ -34,6 +34,7 @@ class SpecialIds(NamedTuple):
     sep: int
     pad: int
     quote: int
+    marker: int
 
 
 def window_around(target: Span, text_length: int, size: int) -> Span:
@@ -62,7 +63,7 @@ class Layout:
         return 5 + self.window[1] - self.window[0] + glosses + others
 
     def segments(self, special: SpecialIds) -> Iterator[tuple[Role, int, Sequence[int]]]:
-        """Yield each segment's role, owner and ids. A quotation mark stands in for `<d>`, and `[CLS]` for `<def>`."""
+        """Yield each segment's role, owner and ids. `quote` stands in for `<d>`, and `marker` for `<def>`."""
         text, (first, stop) = self.text, self.target
         yield Role.SPECIAL, 0, [special.cls]
         yield Role.CONTEXT, 0, text[self.window[0] : first]
@@ -72,11 +73,11 @@ class Layout:
         yield Role.CONTEXT, 0, text[stop : self.window[1]]
         yield Role.SPECIAL, 0, [special.sep]
         for owner, (_, definition, example) in enumerate(self.glosses, 1):
-            yield Role.DEFINITION, owner, [special.cls, *definition]
+            yield Role.DEFINITION, owner, [special.marker, *definition]
             if example:
-                yield Role.EXAMPLE, owner, [special.cls, *example]
+                yield Role.EXAMPLE, owner, [special.marker, *example]
         for owner, (_, definition) in enumerate(self.context_definitions, 1 + len(self.glosses)):
-            yield Role.CONTEXT_DEFINITION, owner, [special.cls, *definition]
+            yield Role.CONTEXT_DEFINITION, owner, [special.marker, *definition]
         yield Role.SPECIAL, 0, [special.sep]
 
     def anchors(self) -> list[Span]:

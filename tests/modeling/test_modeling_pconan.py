@@ -72,14 +72,16 @@ def test_each_rule_hides_its_segment_and_no_other_rule_does(family, attention, b
 @torch.no_grad()
 def test_with_no_rule_and_sequential_positions_it_is_the_stock_backbone(family, attention, backbones):
     model, stock = model_with(backbones(family), attention), AutoModel.from_pretrained(backbones(family))
-    batch = pconan_processor(backbones(family), positions="sequential", mask_rules="")(RECORD)
+    processor = pconan_processor(backbones(family), positions="sequential", mask_rules="")
+    batch = processor(RECORD)
     real = batch["roles"] != Role.PADDING
     types = {"token_type_ids": batch["token_type_ids"]} if family in ("bert", "roberta") else {}
     expected = stock(batch["input_ids"], attention_mask=real.long(), **types).last_hidden_state
     output = model(**batch, output_hidden_states=True)
     assert not real.all()
     torch.testing.assert_close(output.last_hidden_state[real], expected[real])
-    markers = expected[0, batch["input_ids"][0] == 0][[1, 3, 5]]  # [CLS], then definitions and examples in turn.
+    colon = processor.tokenizer.encode("a :", add_special_tokens=False)[-1]
+    markers = expected[0, batch["input_ids"][0] == colon][[0, 2, 4]]  # Definitions and examples come in turn.
     torch.testing.assert_close(output.logits[0], markers @ model.scorer.weight[0])
 
 

@@ -11,7 +11,7 @@ from hf_wsd.modeling.roles import Role
 from hf_wsd.processing import constraints
 from hf_wsd.processing.sequences import ContextDefinition, Gloss, Layout, SpecialIds, fit, token_tensors
 
-SPECIAL = SpecialIds(cls=1, sep=2, pad=0, quote=3)
+SPECIAL = SpecialIds(cls=1, sep=2, pad=0, quote=3, marker=1)
 # [CLS] 10 <d> 11 </d> 12 13 [SEP] <def> 20 21 <def> 22 <def> 30 <def> 31 <def> 40 [SEP]
 #   0   1   2  3   4   5  6    7     8   9  10   11  12   13  14   15  16   17  18   19
 LAYOUT = Layout(

@@ -53,6 +53,14 @@ def test_markers_in_users_text_stay_text(backbones, family):
     assert len(ids_with(Role.OPEN, batch)) == len(ids_with(Role.CLOSE, batch)) == 1
 
 
+@pytest.mark.parametrize(("positions", "text"), [("restarted", "[CLS]"), ("sequential", ":"), ("relative", "[CLS]")])
+def test_the_marker_is_a_colon_under_sequential_positions(backbones, positions, text):
+    processor = pconan_processor(backbones("roberta"), positions=positions)
+    batch = processor(record("a bank", "bank", pos="NOUN"))
+    markers = batch["input_ids"].flatten()[batch["candidate_places"][0]]
+    assert {processor.tokenizer.decode([own]).strip() for own in markers} == {text}
+
+
 def test_a_corpus_gives_examples_but_never_to_its_own_sentence(backbone, wordnet):
     key = next(sense.key for sense in wordnet.senses("plant", "NOUN") if not sense.examples)
     texts = ["one plant grew there", "that plant is far from any town"]
