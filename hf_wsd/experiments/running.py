@@ -82,7 +82,7 @@ class Experiment:
             raise WSDError("An experiment overwrites nothing. Choose another --output_dir.")
         if not (folder / "model.safetensors").exists():
             logger.warning(f"Training {folder}.")
-            run_recipe(recipe)
+            run_recipe(recipe, final_evaluation=False)  # Only the test sets' scores are reported.
         elif changed := changed_settings(recipe, folder):
             raise WSDError(f"{folder} was trained with another {', '.join(changed)}. Choose another --output_dir.")
 

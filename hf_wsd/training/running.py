@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 RECIPE_FILE = "_recipe.json"
 
 
-def run_recipe(recipe: Recipe) -> dict[str, float]:
+def run_recipe(recipe: Recipe, final_evaluation: bool = True) -> dict[str, float]:
     """Train, save the model to `output_dir`, and return its metrics."""
     run, args = recipe.run, recipe.training
     output = Path(str(args.output_dir))
@@ -53,7 +53,7 @@ def run_recipe(recipe: Recipe) -> dict[str, float]:
     if checkpoint:
         logger.warning(f"Resuming from {checkpoint}.")
     metrics = trainer.train(resume_from_checkpoint=checkpoint).metrics
-    if dev is not None:
+    if final_evaluation and dev is not None:
         metrics |= trainer.evaluate()
     trainer.save_model()
     trainer.save_state()
