@@ -1,9 +1,15 @@
 # Table 3 of Fukumoto and Asakawa, on two cores.
-#   hf-wsd experiment examples/recipes/experiments/ablation-pconan.yaml --data ALL.data.xml
+#   hf-wsd experiment examples/recipes/experiments/ablation-pconan.yaml --data ALL.data.xml semeval2007.data.xml
 recipe: ../pconan-small.yaml
 output_dir: runs/ablation-pconan
 # Every rule has an effect only under sequential positions.
-settings: {positions: sequential, max_steps: 3000, perturbation_interval: 1, eval_strategy: "no", save_total_limit: 1}
+settings:
+  positions: sequential
+  max_steps: 1200
+  perturbation_epsilon: 0.1
+  perturbation_interval: 1
+  eval_strategy: "no"
+  save_total_limit: 1
 arms:
   no-masks: {mask_rules: "", perturbation_weight: 0}
   rule-a: {mask_rules: a, perturbation_weight: 0}
