@@ -95,7 +95,7 @@ class Predictor:
         inventory = self.processor.inventory
         groups = (inventory.senses(lemma, pos) for lemma in inventory.lemmas() for pos in PARTS_OF_SPEECH)
         senses = [sense for rivals in groups if len(rivals) > 1 for sense in rivals]
-        with _LOCK, self.predicting() as (model, precision):
+        with self.predicting() as (model, precision):
             self.scorer.store_senses(model, senses, precision, progress)
 
     def predict_chunk(self, chunk: list[Record], bar: tqdm, batch_size: int | None = None) -> list[list[Prediction]]:
@@ -103,7 +103,7 @@ class Predictor:
         if os.getpid() != _FIRST_PROCESS:
             torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
-        with _LOCK, self.predicting() as (model, precision):
+        with self.predicting() as (model, precision):
             resolved = self.processor.resolver.resolve_each(chunk)
             passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
             scores = iter(
@@ -129,13 +129,14 @@ class Predictor:
     @contextmanager
     def predicting(self) -> Iterator[tuple[Any, str]]:
         """Yield the model in eval mode, as the precision needs it, and that precision."""
-        was_training = self.model.training
-        self.model.eval()
-        try:
-            precision = resolve_precision(self.precision, self.model)
-            yield self.model if precision == "fp32" else self._rounded_model(precision), precision
-        finally:
-            self.model.train(was_training)
+        with _LOCK:
+            was_training = self.model.training
+            self.model.eval()
+            try:
+                precision = resolve_precision(self.precision, self.model)
+                yield self.model if precision == "fp32" else self._rounded_model(precision), precision
+            finally:
+                self.model.train(was_training)
 
     def _rounded_model(self, precision: str) -> Any:
         if (state := (fingerprint(self.model), self.model.device, precision)) != self._rounded[0]:
