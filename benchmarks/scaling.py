@@ -5,12 +5,11 @@ import json
 import random
 import string
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from measuring import peak_memory_gb
+from measuring import peak_memory_gb, seconds
 
 from hf_wsd import SenseInventory, load_corpus
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
@@ -18,9 +17,8 @@ from hf_wsd.processing.targets import TargetResolver
 
 
 def timed(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = job(*arguments)
-    return round(time.perf_counter() - started, 2), result
+    results = []
+    return round(seconds(lambda: results.append(job(*arguments))), 2), results[0]
 
 
 def write_glossary(path: Path, rows: int, rng: random.Random) -> None:

@@ -14,7 +14,7 @@ TEXTS = [f"Bank {number} of the river." for number in range(10, 22)]
 
 
 def write(path, texts):
-    path.write_text("".join(json.dumps({"n": n, "text": text}) + "\n" for n, text in enumerate(texts)))
+    write_jsonl(path, [{"n": n, "text": text} for n, text in enumerate(texts)])
 
 
 @pytest.fixture
