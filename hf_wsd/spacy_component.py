@@ -63,18 +63,20 @@ class SenseTagger:
                 _annotate(doc, [result for result in results if result["sense"] is not None])
                 yield doc
 
-    def _targets(self, doc: Doc) -> list[dict[str, Any]]:
-        """Expressions and glossary terms come from the target finder, and single words from spaCy's tags."""
+    def _targets(self, doc: Doc) -> list[dict[str, Any]] | None:
+        """Expressions and glossary terms come from the target finder, and single words from spaCy's tags, if any."""
         resolver = self.wsd.predictor.processor.resolver
         if not resolver.inventory.is_english:
             return [target for token in doc if (target := _tagged_word(token, resolver.inventory))]
+        if not any(map(doc.has_annotation, ("POS", "TAG", "LEMMA"))):
+            return None
         targets: dict[int, dict[str, Any]] = {}
         settled: set[int] = set()
         for found in resolver.resolve(parse_record(doc.text)):
             span = doc.char_span(found.target.start, found.target.end)
             if span is not None:
                 targets[span.start] = _target(span, found.lemma, found.pos)
-                if len(span) > 1 or any(sense.synset is None for sense in found.senses):
+                if len(span) > 1 or "_" in (found.lemma or "") or any(sense.synset is None for sense in found.senses):
                     settled.update(range(span.start, span.end))
         for token in doc:
             if token.i in settled or token.is_space:
@@ -111,10 +113,10 @@ def _annotate(doc: Doc, results: list[dict[str, Any]]) -> None:
     spans = []
     for result in results:
         span = doc.char_span(result["start"], result["end"], label=result["sense"])
-        assert span is not None
-        spans.append(span)
-        for token in span:
-            token._.wsd = result
+        if span is not None:  # The finder's words need not be spaCy's.
+            spans.append(span)
+            for token in span:
+                token._.wsd = result
     doc.spans[SPANS_KEY] = spans
 
 

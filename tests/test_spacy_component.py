@@ -22,6 +22,18 @@ def test_a_bare_doc_gets_what_the_pipeline_finds(nlp, either_wsd):
     assert doc[1:2]._.sense is doc[5]._.sense is None
 
 
+def test_a_bare_doc_leaves_out_what_is_only_part_of_a_token(nlp, wsd):
+    assert [result["word"] for result in wsd("geese/ducks swim")] == ["geese", "ducks", "swim"]
+    doc = SenseTagger(wsd)(Doc(nlp.vocab, ["geese/ducks", "swim"]))
+    assert [span.text for span in doc.spans["senses"]] == ["swim"]
+
+
+def test_a_separated_phrasal_verb_outranks_spacys_lemma(nlp, wsd):
+    words, tags = ["I", "turned", "it", "down"], ["PRON", "VERB", "PRON", "ADP"]
+    doc = SenseTagger(wsd)(Doc(nlp.vocab, words, pos=tags, lemmas=["I", "turn", "it", "down"]))
+    assert [span._.wsd["lemma"] for span in doc.spans["senses"]] == ["turn_down"]
+
+
 @pytest.mark.parametrize("tags", [{"pos": ["PRON", "VERB", "DET", "NOUN"]}, {"tags": ["PRP", "VBP", "DT", "NNS"]}])
 def test_spacys_tags_and_lemmas_are_followed(nlp, wsd, tags):
     doc = Doc(nlp.vocab, ["I", "saw", "the", "glasses"], lemmas=["I", "saw", "the", "glasses"], **tags)

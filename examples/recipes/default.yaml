@@ -41,6 +41,7 @@ frequency_prior: true
 prediction_prior_factor: 0.6
 prediction_unseen_bonus: 0.5
 temperature: 1.1
+reading_weight: 1.0
 
 # Training
 freeze_encoders: true

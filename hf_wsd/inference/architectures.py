@@ -19,6 +19,9 @@ class Scorer(Protocol):
     def store_senses(self, model: Any, senses: Iterable[Sense], precision: str, progress: bool) -> None:
         """Put on disk what tagging would compute for these senses, or raise an error that says why not."""
 
+    def reading_weight(self, model: Any) -> float:
+        """Return how much the model's logits count, beside the target finder's, in the choice between readings."""
+
     def __call__(
         self,
         model: Any,
@@ -28,7 +31,7 @@ class Scorer(Protocol):
         progress: bool,
         advance: Callable[[float], object],
     ) -> list[list[float]]:
-        """Return the candidates' probabilities for each target that has two or more, counting through the passages.
+        """Return the candidates' logits for each target that `needs_scores`, counting through the passages.
 
         `advance` is called after each pass with the share of the work that it did.
         """

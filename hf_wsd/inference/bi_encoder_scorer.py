@@ -35,6 +35,9 @@ class BiEncoderScorer:
             if cache.store and cache.store.failure:
                 raise WSDError(cache.store.failure)
 
+    def reading_weight(self, model: DisentangledBiEncoderForWSD) -> float:
+        return model.config.reading_weight
+
     def __call__(
         self,
         model: DisentangledBiEncoderForWSD,
@@ -49,7 +52,7 @@ class BiEncoderScorer:
         items = [
             item
             for text, targets in passages
-            for item in processor.items(text, [target for target in targets if len(target.senses) > 1])
+            for item in processor.items(text, [target for target in targets if target.needs_scores])
         ]
         if not items:
             return []
@@ -63,13 +66,13 @@ class BiEncoderScorer:
         ]
         self.senses.fill(model, (sense for item in items for sense in item.senses), precision, progress)
 
-        probabilities: list[list[float]] = [[] for _ in items]
+        scores: list[list[float]] = [[] for _ in items]
         for group in groups:
             batch, senses = processor.collate_targets([items[index] for index in group])
             batch["sense_vectors"] = torch.stack([self.senses[identity] for identity in senses])
             with torch.no_grad(), autocast(precision, device):
                 logits = model(**{name: tensor.to(device) for name, tensor in batch.items()}).logits
-            for index, row in zip(group, logits.softmax(1).tolist(), strict=True):
-                probabilities[index] = row[: len(items[index].senses)]
+            for index, row in zip(group, logits.tolist(), strict=True):
+                scores[index] = row[: len(items[index].senses)]
             advance(len(group) / len(items))
-        return probabilities
+        return scores

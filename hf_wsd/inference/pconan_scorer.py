@@ -24,6 +24,10 @@ class PconanScorer:
     def store_senses(self, model: PconanForWSD, senses: Iterable[Sense], precision: str, progress: bool) -> None:
         raise WSDError("Pconan reads each definition together with its context, so nothing can be computed ahead.")
 
+    def reading_weight(self, model: PconanForWSD) -> float:
+        """Its logits compare only within one list of candidates."""
+        return 0
+
     def __call__(
         self,
         model: PconanForWSD,
@@ -44,7 +48,7 @@ class PconanScorer:
                     rounds[step.round].append((number, index))
 
         total = sum(map(len, rounds.values()))
-        probabilities: dict[tuple[int, int], list[float]] = {}
+        scored: dict[tuple[int, int], list[float]] = {}
         for _, members in sorted(rounds.items()):
             items = [processor.item(prepared[number], index, decided[number]) for number, index in members]
             lengths = [processor.example_length([item]) for item in items]
@@ -52,9 +56,9 @@ class PconanScorer:
                 batch = processor.collate([items[row]._replace(gold=()) for row in rows])
                 with torch.no_grad(), autocast(precision, device):
                     logits = model(**batch.to(device)).logits
-                for row, scores in zip(rows, logits.softmax(1).tolist(), strict=True):
+                for row, scores in zip(rows, logits.tolist(), strict=True):
                     (number, index), senses = members[row], items[row].senses
-                    probabilities[number, index] = scores[: len(senses)]
+                    scored[number, index] = scores[: len(senses)]
                     decided[number][index] = senses[scores.index(max(scores))]
                 advance(len(rows) / total)
-        return [probabilities[target] for target in sorted(probabilities)]
+        return [scored[target] for target in sorted(scored)]

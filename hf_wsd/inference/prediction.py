@@ -1,6 +1,7 @@
 """The one prediction routine, behind the pipeline, the scorer and the trainer's evaluation."""
 
 import hashlib
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ from ..corpora import Record
 from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
 from ..processing import ResolvedTarget
+from ..processing.choices import settle
 from .architectures import architecture_of, check_pair
 from .precision import resolve_precision
 from .rounding import rounded_view
@@ -23,6 +25,8 @@ from .rounding import rounded_view
 # Records are read this far ahead: enough to sort windows by length, little enough to stream.
 _CHUNK_CHARACTERS = 40_000
 _QUIET_SECONDS = 5
+# At a `reading_weight` of 1, the model all but never rescues a reading that the finder puts this far behind.
+_READING_MARGIN = 4
 # Tokenizers, the gloss cache and a model's mode are shared state. One pass uses every core anyway.
 _LOCK = threading.RLock()
 _FIRST_PROCESS = os.getpid()
@@ -103,27 +107,29 @@ class Predictor:
         if os.getpid() != _FIRST_PROCESS:
             torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
+        end = bar.n + characters
+
+        def advance(share: float) -> None:
+            bar.update(min(share * characters, end - bar.n))  # Rounded shares can add up to more than the whole.
+
         with self.predicting() as (model, precision):
-            resolved = self.processor.resolver.resolve_each(chunk)
-            passages = [(record.text, targets) for record, targets in zip(chunk, resolved, strict=True)]
-            scores = iter(
-                self.scorer(
-                    model,
-                    passages,
-                    precision,
-                    batch_size,
-                    not bar.disable,
-                    lambda share: bar.update(share * characters),
-                )
-            )
+            weight = self.scorer.reading_weight(model)
+            choices = self.processor.resolver.choices_in_each(chunk, weight * _READING_MARGIN)
+            passages = [
+                (record.text, [option.reading for options in own for option in options])
+                for record, own in zip(chunk, choices, strict=True)
+            ]
+            scores = self.scorer(model, passages, precision, batch_size, not bar.disable, advance)
         if bar.format_dict["elapsed"] >= _QUIET_SECONDS:
             bar.clear()  # The caller may print the results on the same terminal.
+        scored = (target for _, targets in passages for target in targets if target.needs_scores)
+        logits = dict(zip(map(id, scored), scores, strict=True))
         return [
             [
-                Prediction(target, next(scores) if len(target.senses) > 1 else [1.0] * len(target.senses))
-                for target in targets
+                Prediction(target, _softmax(logits[id(target)]) if target.needs_scores else [1.0] * len(target.senses))
+                for target in settle(own, lambda rival: weight * max(logits.get(id(rival), [-math.inf])))
             ]
-            for targets in resolved
+            for own in choices
         ]
 
     @contextmanager
@@ -142,6 +148,13 @@ class Predictor:
         if (state := (fingerprint(self.model), self.model.device, precision)) != self._rounded[0]:
             self._rounded = (state, rounded_view(self.model, precision))
         return self._rounded[1]
+
+
+def _softmax(logits: list[float]) -> list[float]:
+    top = max(logits)
+    odds = [math.exp(logit - top) for logit in logits]
+    total = sum(odds)
+    return [own / total for own in odds]
 
 
 def progress_bar(characters: int | None, shown: bool) -> tqdm:

@@ -52,6 +52,8 @@ class DisentangledBiEncoderConfig(WSDConfig):
         prediction_unseen_bonus: Added outside training to the score of a sense with no count. Training seldom or
             never rewards such a sense, so the model underrates it.
         temperature: Divides the scores outside training, to calibrate the probabilities.
+        reading_weight: How much a reading's best score counts, beside the target finder's logit, when tagging chooses
+            a lemma, part of speech and span. It needs a model that was trained against other words' senses.
     """
 
     model_type = "disentangled_bi_encoder"
@@ -91,6 +93,7 @@ class DisentangledBiEncoderConfig(WSDConfig):
     prediction_prior_factor: float = 0.5
     prediction_unseen_bonus: float = 0.0
     temperature: float = 1.0
+    reading_weight: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
@@ -133,7 +136,7 @@ class DisentangledBiEncoderConfig(WSDConfig):
                     f"link_rank needs center_glosses, and example_layers above 0 and within the {fixed} layers "
                     "whose own weights training leaves alone."
                 )
-        if self.temperature <= 0:
-            raise WSDError("temperature must be above 0.")
+        if self.temperature <= 0 or self.reading_weight < 0:
+            raise WSDError("temperature must be above 0, and reading_weight at least 0.")
         if self.delta <= 0 or not 1 <= self.num_factors <= self.hidden_size:
             raise WSDError("delta must be above 0, and num_factors between 1 and the hidden size.")

@@ -71,6 +71,7 @@ class DisentangledBiEncoderForWSD(WSDModel):
         "prediction_prior_factor",
         "prediction_unseen_bonus",
         "temperature",
+        "reading_weight",
     )
 
     def __init__(self, config: DisentangledBiEncoderConfig, backbone: PreTrainedModel | None = None) -> None:

@@ -23,6 +23,14 @@ class Reading(NamedTuple):
     inflected: bool
 
 
+def _inside_initials(words: Sequence[Word], place: int) -> bool:
+    """Is this a full stop with another initial straight after it? "U.S.S.R." does not start with "U.S."."""
+    if words[place].form != ".":
+        return False
+    three = words[place : place + 3]
+    return len(three) == 3 and three[2].form == "." and three[2].end - three[0].start == 3
+
+
 class Lexicon:
     """Matches lemmas whatever their case, accents and hyphens, with any one of their words inflected."""
 
@@ -64,7 +72,8 @@ class Lexicon:
                 stems = [spelling + " ", spelling] if joined else [spelling and spelling + " "]  # "over-all"
                 endings = [(word.form, pos)] if pos else self._endings_of(word.form)
                 reached |= {(stem + form, tag): None for stem in stems for form, tag in endings}
-            yield from self._complete(list(reached), first, last)
+            if not _inside_initials(words, last):
+                yield from self._complete(list(reached), first, last)
             hyphen_next = last + 1 < len(words) and words[last + 1].form == "-"
             paths = [path for path in reached if path[0] in self._prefixes or (hyphen_next and last == first)]
 

@@ -16,10 +16,12 @@ from torch import Tensor
 
 from ..errors import WSDError
 from ..files import FORMAT_VERSION, StrPath, check_format_version, replacing
+from .choices import Option, shortlist
 from .finder_features import READING_FEATURES, reading_features, word_features
 from .finder_network import FinderNetwork
 from .lexicon import Lexicon, Reading
 from .padding import length_batches
+from .phrasal_verbs import particle_of
 from .words import Word, split_words
 
 SHIPPED_FINDER = Path(__file__).parents[1] / "pretrained" / "target_finder.safetensors"
@@ -72,6 +74,24 @@ def _has_space(words: Sequence[Word], reading: Reading) -> bool:
     return any(words[index].end < words[index + 1].start for index in range(reading.first, reading.last))
 
 
+def _is_free(taken: Sequence[FoundTarget], start: int, end: int) -> bool:
+    following = bisect.bisect_right(taken, start, key=lambda target: target.end)
+    return following == len(taken) or taken[following].start >= end
+
+
+def _options(
+    words: Sequence[Word], rivals: Iterable[tuple[Reading, float]], lexicon: Lexicon, taken: Sequence[FoundTarget]
+) -> Iterator[Option[FoundTarget]]:
+    """Yield each reading and, after a verb, the phrasal verb that it makes with a later particle."""
+    for (first, last, lemma, pos, _), logit in rivals:
+        target = FoundTarget(words[first].start, words[last].end, lemma, pos)
+        yield Option(target.start, target, logit, frozenset(word.start for word in words[first + 1 : last + 1]))
+        if pos == "VERB" and first == last and (particle := particle_of(words, first)):
+            phrasal, word = target._replace(lemma=f"{lemma}_{particle.word.form}"), particle.word
+            if lexicon.inventory.senses(phrasal.lemma, pos) and _is_free(taken, word.start, word.end):
+                yield Option(target.start, phrasal, logit + particle.logit, frozenset({word.start}))
+
+
 class TargetFinder:
     """Chooses among the readings that a `Lexicon` offers. It is small, and always runs on the CPU.
 
@@ -115,48 +135,41 @@ class TargetFinder:
         ids = map(self.ids.get, itertools.chain.from_iterable(features), itertools.repeat(0))
         return torch.from_numpy(np.fromiter(ids, np.int64)).view(len(features), len(features[0]) if features else 0)
 
-    def find(self, text: str, lexicon: Lexicon, taken: Sequence[FoundTarget] = ()) -> list[FoundTarget]:
-        """Return the targets of a text, in order. They never overlap, and `taken`, also in order, are among them."""
-        return self.find_in_each([(text, taken)], lexicon)[0]
+    def find(self, text: str, lexicon: Lexicon) -> list[FoundTarget]:
+        """Return the likeliest targets of a text, in order. They never overlap."""
+        return [best.reading for (best,) in self.choices_in_each([(text, ())], lexicon)[0]]
 
-    def find_in_each(
-        self, texts: Sequence[tuple[str, Sequence[FoundTarget]]], lexicon: Lexicon
-    ) -> list[list[FoundTarget]]:
-        """Return `find` for many texts, each with its `taken`, several times faster."""
+    def choices_in_each(
+        self, texts: Sequence[tuple[str, Sequence[FoundTarget]]], lexicon: Lexicon, margin: float = 0
+    ) -> list[list[list[Option[FoundTarget]]]]:
+        """Return the `shortlist` of each text's readings. Each text comes with targets, in order, that are certain."""
         questions = []
         for text, taken in texts:
             words = split_words(text)
             readings = lexicon.readings(words)
-            starts, ends = [target.start for target in taken], [target.end for target in taken]
-            asked = [
-                own
-                for own in readings
-                if bisect.bisect_right(ends, words[own.first].start) == bisect.bisect_left(starts, words[own.last].end)
-            ]
+            asked = [own for own in readings if _is_free(taken, words[own.first].start, words[own.last].end)]
             questions.append(_Question(words, readings, asked))
-        scored = zip(questions, self._score(questions, lexicon), texts, strict=True)
-        return [self._best(own.words, zip(own.asked, scores, strict=True), taken) for own, scores, (_, taken) in scored]
-
-    def _best(
-        self, words: list[Word], scored: Iterable[tuple[Reading, float]], taken: Sequence[FoundTarget]
-    ) -> list[FoundTarget]:
-        found = list(taken)
-        free = 0
-        for first, group in itertools.groupby(scored, key=lambda pair: pair[0].first):
-            rivals = [(reading, score - _EXPRESSION_PENALTY * _has_space(words, reading)) for reading, score in group]
-            odds = sum(math.exp(min(score, 50)) for _, score in rivals)
-            if first >= free and odds / (1 + odds) > self.threshold:
-                best = max(rivals, key=lambda pair: pair[1])[0]
-                found.append(FoundTarget(words[first].start, words[best.last].end, best.lemma, best.pos))
-                free = best.last + 1
-        return sorted(found)
+        found = []
+        for (words, _, asked), scores, (_, taken) in zip(
+            questions, self._score(questions, lexicon), texts, strict=True
+        ):
+            choices = [[Option(target.start, target)] for target in taken]
+            for _, group in itertools.groupby(zip(asked, scores, strict=True), key=lambda pair: pair[0].first):
+                rivals = [(own, score - _EXPRESSION_PENALTY * _has_space(words, own)) for own, score in group]
+                odds = sum(math.exp(min(score, 50)) for _, score in rivals)
+                if odds / (1 + odds) > self.threshold:
+                    choices.append(list(_options(words, rivals, lexicon, taken)))
+            found.append(list(shortlist(sorted(choices, key=lambda options: options[0].start), margin)))
+        return found
 
     def score(self, words: list[Word], asked: list[Reading], lexicon: Lexicon) -> list[float]:
         """Return the logits of any readings, which need not be the lexicon's."""
         return self._score([_Question(words, lexicon.readings(words), asked)], lexicon)[0] if asked else []
 
-    def choose(self, text: str, choices: Sequence[Sequence[FoundTarget]], lexicon: Lexicon) -> list[FoundTarget]:
-        """Return the likeliest of each group of rival analyses of one span."""
+    def weigh(
+        self, text: str, choices: Sequence[Sequence[FoundTarget]], lexicon: Lexicon
+    ) -> list[list[Option[FoundTarget]]]:
+        """Give logits to each group of rival analyses of one span."""
         words = split_words(text)
         starts, ends = [word.start for word in words], [word.end for word in words]
         asked = []
@@ -166,7 +179,7 @@ class TargetFinder:
             known = [r for r in lexicon.readings_of(text[start:end]) if (r.lemma, r.pos) == (lemma, pos)]
             asked.append(Reading(first, last, lemma, pos, known[0].inflected if known else True))
         scores = iter(self.score(words, asked, lexicon))
-        return [max(rivals, key=lambda _: next(scores)) for rivals in choices]
+        return [[Option(own.start, own, next(scores)) for own in rivals] for rivals in choices]
 
     @torch.inference_mode()
     def _score(self, questions: Sequence[_Question], lexicon: Lexicon) -> list[list[float]]:

@@ -10,6 +10,7 @@ from ..corpora import Record, Target
 from ..corpora.records import Candidate
 from ..errors import WSDError
 from ..inventory import PARTS_OF_SPEECH, Sense, SenseInventory, normalize_lemma
+from .choices import Option, shortlist
 from .lexicon import Lexicon
 from .target_finder import FoundTarget, TargetFinder
 from .terms import TermFinder, may_be_written
@@ -17,17 +18,29 @@ from .terms import TermFinder, may_be_written
 
 @dataclass(frozen=True, slots=True)
 class ResolvedTarget:
-    """A target with its candidates. Lemma and part of speech are None if they could not be inferred."""
+    """A target with its candidates. Lemma and part of speech are None if they could not be inferred.
+
+    Attributes:
+        contested: Other readings of its words are still in the running.
+    """
 
     target: Target
     lemma: str | None
     pos: str | None
     senses: tuple[Sense, ...]
+    contested: bool = False
+
+    @property
+    def needs_scores(self) -> bool:
+        return len(self.senses) > (0 if self.contested else 1)
 
     @property
     def teaches(self) -> bool:
         """A target with one sense, or with no gold one, is of no use in training."""
         return len(self.senses) > 1 and any(sense.key in self.target.gold for sense in self.senses)
+
+
+Choice = list[Option[ResolvedTarget]]
 
 
 class TargetResolver:
@@ -59,50 +72,63 @@ class TargetResolver:
 
     def resolve(self, record: Record) -> list[ResolvedTarget]:
         """Return the record's targets in its own order or, if it has none listed, those found in its text."""
-        return self.resolve_each([record])[0]
+        return [best.reading for (best,) in self.choices_in_each([record])[0]]
 
-    def resolve_each(self, records: Sequence[Record]) -> list[list[ResolvedTarget]]:
-        """Return `resolve` for many records, faster."""
+    def choices_in_each(self, records: Sequence[Record], margin: float = 0) -> list[list[Choice]]:
+        """Return what `resolve` would for each record, with the readings that are less than `margin` behind."""
         raw = [record for record in records if record.targets is None]
-        found = iter(self._find(raw) if raw else ())
-        return [next(found) if record.targets is None else self._complete(record, record.targets) for record in records]
+        found = iter(self._find(raw, margin) if raw else ())
+        return [next(found) if record.targets is None else self._complete(record, margin) for record in records]
 
     @collector_paused()
-    def _find(self, records: Sequence[Record]) -> list[list[ResolvedTarget]]:
+    def _find(self, records: Sequence[Record], margin: float) -> list[list[Choice]]:
         if not self.inventory.is_english:
             raise WSDError(
                 f"{records[0].where}: the target finder reads only English, and {self.inventory.name} is in "
                 f'{self.inventory.language!r}. Give "targets" with their lemmas, or use the spaCy component.'
             )
-        texts = [record.text for record in records]
-        found = [self.terms.find(text) if self.terms else [] for text in texts]
+        texts = [(record.text, self.terms.find(record.text) if self.terms else []) for record in records]
         if self._parts[1]:
-            found = self.finder.find_in_each(list(zip(texts, found, strict=True)), self.lexicon)
+            found = self.finder.choices_in_each(texts, self.lexicon, margin)
+        else:
+            found = [[[Option(term.start, term)] for term in terms] for _, terms in texts]
+
+        def resolved(text: str, option: Option[FoundTarget], contested: bool) -> Option[ResolvedTarget]:
+            start, end, lemma, pos = option.reading
+            target = ResolvedTarget(Target(start, end), lemma, pos, self.senses(lemma, pos, text[start:end]), contested)
+            return Option(start, target, option.logit, option.covers)
+
         return [
-            [
-                ResolvedTarget(Target(start, end), lemma, pos, self.senses(lemma, pos, text[start:end]))
-                for start, end, lemma, pos in own
-            ]
-            for text, own in zip(texts, found, strict=True)
+            [[resolved(text, option, len(options) > 1) for option in options] for options in choices]
+            for (text, _), choices in zip(texts, found, strict=True)
         ]
 
-    def _complete(self, record: Record, targets: Sequence[Target]) -> list[ResolvedTarget]:
-        choices = [self.analyses(record.text, target) for target in targets]
-        open_choices = [rivals for rivals in choices if len(rivals) > 1 and self.inventory.is_english]
-        chosen = iter(self.finder.choose(record.text, open_choices, self.lexicon) if open_choices else ())
-        resolved = []
-        for index, (target, rivals) in enumerate(zip(targets, choices, strict=True)):
-            lemma, pos = target.lemma, target.pos
-            if len(rivals) > 1 and not self.inventory.is_english:
-                lemma = rivals[0].lemma  # Nothing can choose a part of speech, so the senses of all compete.
-            elif rivals:
-                _, _, lemma, pos = next(chosen) if len(rivals) > 1 else rivals[0]
-            if target.candidates is not None:
-                senses = tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
-            else:
-                senses = self.senses(lemma, pos, record.text[target.start : target.end]) if lemma else ()
-            resolved.append(ResolvedTarget(target, lemma, pos, senses))
-        return resolved
+    def _complete(self, record: Record, margin: float) -> list[Choice]:
+        text, targets, english = record.text, record.targets or (), self.inventory.is_english
+        analyses = [self.analyses(text, target) for target in targets]
+        open_choices = [rivals for rivals in analyses if len(rivals) > 1 and english]
+        weighed = iter(self.finder.weigh(text, open_choices, self.lexicon) if open_choices else ())
+        choices = []
+        for index, (target, rivals) in enumerate(zip(targets, analyses, strict=True)):
+            readings: list[tuple[str | None, str | None, float]] = [(target.lemma, target.pos, 0)]
+            if len(rivals) == 1:
+                readings = [(rivals[0].lemma, rivals[0].pos, 0)]
+            elif rivals and english:
+                (options,) = shortlist([next(weighed)], margin if target.candidates is None else 0)
+                readings = [(own.reading.lemma, own.reading.pos, own.logit) for own in options]
+            elif rivals:  # Nothing can choose a part of speech, so the senses of all compete.
+                readings = [(rivals[0].lemma, target.pos, 0)]
+            choice = []
+            for lemma, pos, logit in readings:
+                if target.candidates is not None:
+                    senses = tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
+                else:
+                    senses = self.senses(lemma, pos, text[target.start : target.end]) if lemma else ()
+                choice.append(
+                    Option(target.start, ResolvedTarget(target, lemma, pos, senses, len(readings) > 1), logit)
+                )
+            choices.append(choice)
+        return choices
 
     def analyses(self, text: str, target: Target) -> list[FoundTarget]:
         """Return each lemma and part of speech that has senses and agrees with what the target states."""

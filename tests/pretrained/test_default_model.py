@@ -39,6 +39,20 @@ def test_it_tells_senses_apart_in_raw_text(default_wsd, text, word, synset):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "lemmas"),
+    [
+        ("She turned the offer down.", ["turn_down", "offer"]),
+        ("They called the wedding off.", ["call_off", "wedding"]),
+        ("She saw the sun go down.", ["see", "sun", "go_down"]),
+        ("We ran out of milk.", ["run_out", "milk"]),
+    ],
+)
+def test_it_helps_the_finder_to_choose_lemmas(default_wsd, text, lemmas):
+    assert [result["lemma"] for result in default_wsd(text)] == lemmas
+
+
+@pytest.mark.slow
 def test_it_chooses_among_senses_that_it_never_saw(default_wsd):
     candidates = [
         {"sense": "snake", "definition": "a large snake"},

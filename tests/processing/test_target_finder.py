@@ -62,6 +62,11 @@ def test_expressions_stop_at_paragraphs_and_punctuation(lexicon, text):
         ("Read https://example.com/bank today.", "bank", None),
         ("THE DOG CHASED THE BALL", "CHASED", ("chase", "VERB")),
         ("She finally gave up smoking.", "gave up", ("give_up", "VERB")),
+        ("He left the U.S.S.R. early.", "U.S.", None),
+        ("He left the U.S. early.", "U.S.", ("u.s.", "NOUN")),
+        ("She turned it down.", "turned", ("turn_down", "VERB")),
+        ("She turned it down.", "down", None),
+        ("She turned it down the hill.", "turned", ("turn", "VERB")),
         ("They sell real estate.", "real estate", ("real_estate", "NOUN")),
     ],
 )
@@ -114,6 +119,7 @@ def test_reported_raw_text_cases(wsd):
 def test_texts_that_are_read_together_get_what_each_gets_alone(processor, lexicon):
     texts = ["They saw the saw.", "", "the of", "Two fire engines took off. " * 500, "Time flies like an arrow."]
     finder = processor.target_finder
-    together = finder.find_in_each([(text, ()) for text in texts], lexicon)
+    choices = finder.choices_in_each([(text, ()) for text in texts], lexicon)
+    together = [[best.reading for (best,) in own] for own in choices]
     assert together == [finder.find(text, lexicon) for text in texts]
     assert [own.pos for own in together[0]] == ["VERB", "NOUN"]
