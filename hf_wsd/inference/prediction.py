@@ -13,6 +13,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers.utils.logging import is_progress_bar_enabled
 
+from ..collector import collector_paused
 from ..corpora import Record
 from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
@@ -102,6 +103,7 @@ class Predictor:
         with self.predicting() as (model, precision):
             self.scorer.store_senses(model, senses, precision, progress)
 
+    @collector_paused()
     def predict_chunk(self, chunk: list[Record], bar: tqdm, batch_size: int | None = None) -> list[list[Prediction]]:
         """Predict for records all at once, and move a `progress_bar` on by their characters."""
         if os.getpid() != _FIRST_PROCESS:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..collector import collector_paused
 from ..corpora import Record, Target
 from ..corpora.records import Candidate
 from ..errors import WSDError
@@ -80,7 +79,6 @@ class TargetResolver:
         found = iter(self._find(raw, margin) if raw else ())
         return [next(found) if record.targets is None else self._complete(record, margin) for record in records]
 
-    @collector_paused()
     def _find(self, records: Sequence[Record], margin: float) -> list[list[Choice]]:
         if not self.inventory.is_english:
             raise WSDError(
