@@ -149,18 +149,22 @@ class TargetFinder:
             readings = lexicon.readings(words)
             asked = [own for own in readings if _is_free(taken, words[own.first].start, words[own.last].end)]
             questions.append(_Question(words, readings, asked))
-        found = []
-        for (words, _, asked), scores, (_, taken) in zip(
-            questions, self._score(questions, lexicon), texts, strict=True
-        ):
-            choices = [[Option(target.start, target)] for target in taken]
-            for _, group in itertools.groupby(zip(asked, scores, strict=True), key=lambda pair: pair[0].first):
-                rivals = [(own, score - _EXPRESSION_PENALTY * _has_space(words, own)) for own, score in group]
-                odds = sum(math.exp(min(score, 50)) for _, score in rivals)
-                if odds / (1 + odds) > self.threshold:
-                    choices.append(list(_options(words, rivals, lexicon, taken)))
-            found.append(list(shortlist(sorted(choices, key=lambda options: options[0].start), margin)))
-        return found
+        scored = zip(questions, self._score(questions, lexicon), texts, strict=True)
+        return [
+            list(shortlist(self._choices(question, scores, lexicon, taken), margin))
+            for question, scores, (_, taken) in scored
+        ]
+
+    def _choices(
+        self, question: _Question, scores: list[float], lexicon: Lexicon, taken: Sequence[FoundTarget]
+    ) -> list[list[Option[FoundTarget]]]:
+        choices = [[Option(target.start, target)] for target in taken]
+        for _, group in itertools.groupby(zip(question.asked, scores, strict=True), key=lambda pair: pair[0].first):
+            rivals = [(own, score - _EXPRESSION_PENALTY * _has_space(question.words, own)) for own, score in group]
+            odds = sum(math.exp(min(score, 50)) for _, score in rivals)
+            if odds / (1 + odds) > self.threshold:
+                choices.append(list(_options(question.words, rivals, lexicon, taken)))
+        return sorted(choices, key=lambda options: options[0].start)
 
     def score(self, words: list[Word], asked: list[Reading], lexicon: Lexicon) -> list[float]:
         """Return the logits of any readings, which need not be the lexicon's."""
