@@ -153,10 +153,7 @@ class Predictor:
 
 
 def _softmax(logits: list[float]) -> list[float]:
-    top = max(logits)
-    odds = [math.exp(logit - top) for logit in logits]
-    total = sum(odds)
-    return [own / total for own in odds]
+    return torch.tensor(logits, dtype=torch.float32).softmax(0).tolist()
 
 
 def progress_bar(characters: int | None, shown: bool) -> tqdm:
