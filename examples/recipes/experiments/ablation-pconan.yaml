@@ -2,6 +2,7 @@
 #   hf-wsd experiment examples/recipes/experiments/ablation-pconan.yaml --data ALL.data.xml semeval2007.data.xml
 recipe: ../pconan-small.yaml
 output_dir: runs/ablation-pconan
+seeds: [0, 1]
 # Every rule has an effect only under sequential positions.
 settings:
   positions: sequential
