@@ -46,6 +46,8 @@ def test_it_tells_senses_apart_in_raw_text(default_wsd, text, word, synset):
         ("They called the wedding off.", ["call_off", "wedding"]),
         ("She saw the sun go down.", ["see", "sun", "go_down"]),
         ("We ran out of milk.", ["run_out", "milk"]),
+        ("She finally made up her mind.", ["finally", "make_up_one's_mind"]),
+        ("She washed her hands with soap.", ["wash", "hand", "soap"]),
     ],
 )
 def test_it_helps_the_finder_to_choose_lemmas(default_wsd, text, lemmas):

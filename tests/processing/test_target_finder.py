@@ -39,6 +39,9 @@ def test_words_cover_all_but_the_spaces(text):
         ("o’clock", "o'clock", "ADV"),
         ("Cafe\u0301s", "cafe", "NOUN"),
         ("’re", "be", "VERB"),
+        ("made up Her mind", "make_up_one's_mind", "VERB"),
+        ("pulling your leg", "pull_someone's_leg", "VERB"),
+        ("prides itself", "pride_oneself", "VERB"),
     ],
 )
 def test_the_lexicon_matches_lemmas_as_people_write_them(lexicon, phrase, lemma, pos):
