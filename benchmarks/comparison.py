@@ -94,7 +94,7 @@ def main() -> None:
 
     precision = resolve_precision(args.precision, wsd.model)
     encoder = rounded_view(wsd.model, precision).context_encoder
-    batches = context_batches(wsd.processor, raw, wsd.device)
+    batches = context_batches(wsd.predictor, raw)
 
     @torch.no_grad()
     def encode() -> None:

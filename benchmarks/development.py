@@ -28,6 +28,12 @@ TEMPERATURES = [round(0.6 + step / 20, 2) for step in range(25)]
 SLICES = ("lfs", "rare_sense", "unseen_sense", "unseen_lemma")
 
 
+def semcor_split(**options: Any) -> tuple[Any, Any]:
+    """Return the default model's training documents and its held-out ones. `options` are `load_corpus`'s."""
+    documents = yaml.safe_load(RECIPE.read_text(encoding="utf-8"))["held_out_documents"]
+    return hold_out_documents(load_corpus("semcor", names=False, **options), documents)
+
+
 class Prior(NamedTuple):
     factor: float
     bonus: float
@@ -76,8 +82,7 @@ class Development:
         config, inventory = model.config, processor.inventory
         self.own_prior = Prior(config.prediction_prior_factor, config.prediction_unseen_bonus)
         config.prediction_prior_factor, config.prediction_unseen_bonus, config.temperature = 0, 0, 1
-        documents = yaml.safe_load(RECIPE.read_text(encoding="utf-8"))["held_out_documents"]
-        train, held_out = hold_out_documents(load_corpus("semcor", names=False), documents)
+        train, held_out = semcor_split()
         self.seen = count_senses(train)
         data = {
             "held_out": (held_out, without_counts_of(inventory, held_out)),

@@ -13,6 +13,7 @@ import transformers
 from torch import Tensor
 
 from hf_wsd.corpora import Record
+from hf_wsd.inference import Predictor
 from hf_wsd.inference.vector_cache import batch_tokens
 from hf_wsd.processing.padding import length_batches, pad_ids
 
@@ -42,15 +43,15 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def context_batches(processor: Any, records: Iterable[Record], device: torch.device) -> list[tuple[Tensor, Tensor]]:
+def context_batches(predictor: Predictor, records: Iterable[Record]) -> list[tuple[Tensor, Tensor]]:
     """Return ids and masks of the windows that a bi-encoder needs for the records, all sorted by length at once."""
+    processor, device = predictor.processor, predictor.model.device
+    _, passages = predictor.readings(list(records))
     windows = list(
         {
             item.placement.window: None
-            for record in records
-            for item in processor.items(
-                record.text, [target for target in processor.resolver.resolve(record) if len(target.senses) > 1]
-            )
+            for text, targets in passages
+            for item in processor.items(text, [target for target in targets if target.needs_scores])
         }
     )
     groups = length_batches([len(window) for window in windows], batch_tokens(device))

@@ -3,10 +3,9 @@
 import argparse
 import json
 
-import yaml
-from development import RECIPE
+from development import semcor_split
 
-from hf_wsd import hold_out_documents, load_corpus
+from hf_wsd import load_corpus
 from hf_wsd.evaluation import build_report, predict_instances
 from hf_wsd.evaluation.development import without_counts_of
 from hf_wsd.inference import Predictor
@@ -23,8 +22,7 @@ def main() -> None:
     args = parser.parse_args()
 
     model, processor = load_saved(model_folder(args.model), {}, {})
-    documents = yaml.safe_load(RECIPE.read_text(encoding="utf-8"))["held_out_documents"]
-    _, held_out = hold_out_documents(load_corpus("semcor", names=False, max_words=0), documents)
+    _, held_out = semcor_split(max_words=0)
     without_held_out = processor.with_inventory(without_counts_of(processor.inventory, held_out))
     sets = {
         "held_out": (Predictor(model, without_held_out), held_out),

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 
 from hf_wsd import load_corpus
 from hf_wsd.corpora.records import parse_records
+from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
 from hf_wsd.inference.precision import has_fast_bf16, has_int8
 from hf_wsd.inference.rounding import rounded_view
@@ -112,7 +113,7 @@ def main() -> None:
     args = parser.parse_args()
 
     model, processor = load_saved(model_folder(args.model), {}, {})
-    batches = context_batches(processor, parse_records(load_corpus(args.data)), model.device)
+    batches = context_batches(Predictor(model, processor), parse_records(load_corpus(args.data)))
     tokens = sum(int(mask.sum()) for _, mask in batches)
     print(json.dumps(hardware(model.device)))
     exact = None

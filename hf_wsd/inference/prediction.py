@@ -4,7 +4,7 @@ import hashlib
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
 from ..processing import ResolvedTarget
 from ..processing.choices import settle
+from ..processing.targets import Choice
 from .architectures import architecture_of, check_pair
 from .precision import resolve_precision
 from .rounding import rounded_view
@@ -33,6 +34,7 @@ _LOCK = threading.RLock()
 _FIRST_PROCESS = os.getpid()
 
 T = TypeVar("T")
+Passage = tuple[str, list[ResolvedTarget]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,23 +117,28 @@ class Predictor:
             bar.update(min(share * characters, end - bar.n))  # Rounded shares can add up to more than the whole.
 
         with self.predicting() as (model, precision):
-            weight = self.scorer.reading_weight(model)
-            choices = self.processor.resolver.choices_in_each(chunk, weight * _READING_MARGIN)
-            passages = [
-                (record.text, [option.reading for options in own for option in options])
-                for record, own in zip(chunk, choices, strict=True)
-            ]
+            choices, passages = self.readings(chunk)
             scores = self.scorer(model, passages, precision, batch_size, not bar.disable, advance)
         if bar.format_dict["elapsed"] >= _QUIET_SECONDS:
             bar.clear()  # The caller may print the results on the same terminal.
         scored = (target for _, targets in passages for target in targets if target.needs_scores)
         logits = dict(zip(map(id, scored), scores, strict=True))
+        weight = self.scorer.reading_weight(self.model)
         return [
             [
                 Prediction(target, _softmax(logits[id(target)]) if target.needs_scores else [1.0] * len(target.senses))
                 for target in settle(own, lambda rival: weight * max(logits.get(id(rival), [-math.inf])))
             ]
             for own in choices
+        ]
+
+    def readings(self, records: Sequence[Record]) -> tuple[list[list[Choice]], list[Passage]]:
+        """Return each record's choices, and its text with every reading that is still in the running."""
+        margin = self.scorer.reading_weight(self.model) * _READING_MARGIN
+        choices = self.processor.resolver.choices_in_each(records, margin)
+        return choices, [
+            (record.text, [option.reading for options in own for option in options])
+            for record, own in zip(records, choices, strict=True)
         ]
 
     @contextmanager

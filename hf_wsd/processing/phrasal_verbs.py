@@ -20,8 +20,8 @@ _PRONOUNS = _words(
 )
 _DETERMINERS = _words("the a an my your his her its our their this that these those some all every each another")
 _LONGEST_OBJECT = 4
-# What the phrasal verb gains over the plain one, fitted on SemCor. There it is the likelier after a pronoun alone.
-_PRONOUN_LOGIT, _PHRASE_LOGIT = 2.0, 0.0
+# What the phrasal verb gains over the plain one after a pronoun, fitted on SemCor. After other objects they are level.
+_PRONOUN_LOGIT = 2.0
 
 
 class Particle(NamedTuple):
@@ -41,7 +41,7 @@ def particle_of(words: Sequence[Word], verb: int) -> Particle | None:
             between = [own.form for own in words[verb + 1 : place]]
             if not between or between[-1] in _DETERMINERS - _PRONOUNS or _has_object(words, place):
                 return None
-            return Particle(word, _PRONOUN_LOGIT if len(between) == 1 and between[0] in _PRONOUNS else _PHRASE_LOGIT)
+            return Particle(word, _PRONOUN_LOGIT * (len(between) == 1 and between[0] in _PRONOUNS))
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..collector import collector_paused
 from ..corpora import Record, Target
 from ..corpora.records import Candidate
 from ..errors import WSDError
@@ -79,6 +80,7 @@ class TargetResolver:
         found = iter(self._find(raw, margin) if raw else ())
         return [next(found) if record.targets is None else self._complete(record, margin) for record in records]
 
+    @collector_paused()
     def _find(self, records: Sequence[Record], margin: float) -> list[list[Choice]]:
         if not self.inventory.is_english:
             raise WSDError(
@@ -118,15 +120,17 @@ class TargetResolver:
                 readings = [(rivals[0].lemma, target.pos, 0)]
             choice = []
             for lemma, pos, logit in readings:
-                if target.candidates is not None:
-                    senses = tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
-                else:
-                    senses = self.senses(lemma, pos, text[target.start : target.end]) if lemma else ()
-                choice.append(
-                    Option(target.start, ResolvedTarget(target, lemma, pos, senses, len(readings) > 1), logit)
-                )
+                senses = self._candidates(record, index, lemma, pos)
+                reading = ResolvedTarget(target, lemma, pos, senses, len(readings) > 1)
+                choice.append(Option(target.start, reading, logit))
             choices.append(choice)
         return choices
+
+    def _candidates(self, record: Record, index: int, lemma: str | None, pos: str | None) -> tuple[Sense, ...]:
+        target = (record.targets or ())[index]
+        if target.candidates is not None:
+            return tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
+        return self.senses(lemma, pos, record.text[target.start : target.end]) if lemma else ()
 
     def analyses(self, text: str, target: Target) -> list[FoundTarget]:
         """Return each lemma and part of speech that has senses and agrees with what the target states."""
