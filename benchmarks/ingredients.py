@@ -1,6 +1,6 @@
 """Train the default model's heads without each ingredient in turn, and score the development data.
 
-It starts from the run of `adapters.yaml`, as the default recipe does.
+It starts from the run of `adapters.yaml`, as the default recipe does, unless it has a first stage of its own.
 """
 
 import argparse
@@ -21,7 +21,26 @@ RUNS: dict[str, dict[str, str]] = {
     "no-links": {"link_rank": "0", "sense_links": "false"},
     "no-disentangling-head": {"use_head": "false"},
     "two-epochs": {"num_train_epochs": "2"},
+    "ten-layers": {"frozen_layers": "2", "adapter_rank": "16"},
 }
+#: What further makes a run's recipe into its first stage, if it needs other adapters.
+FIRST_STAGES: dict[str, dict[str, str]] = {
+    "ten-layers": {
+        "encoders_from": "null",
+        "freeze_encoders": "false",
+        "targets_of_a_lemma": "null",
+        "max_batch_tokens": "1024",
+        "frozen_dropout": "0.05",
+        "learning_rate": "5e-4",
+        "head_learning_rate": "1e-3",
+    }
+}
+
+
+def train(folder: Path, changes: dict[str, str]) -> None:
+    if not (folder / "model.safetensors").exists():
+        settings = changes | {"output_dir": str(folder), "logging_strategy": "no"}
+        run_recipe(load_recipe(RECIPE, settings), final_evaluation=False)
 
 
 def main() -> None:
@@ -34,9 +53,12 @@ def main() -> None:
     args.output.mkdir(parents=True, exist_ok=True)
     for name in args.only:
         folder, scores = args.output / name, args.output / f"{name}.json"
-        if not (folder / "model.safetensors").exists():
-            quiet = {"save_strategy": "no", "logging_strategy": "no"}
-            run_recipe(load_recipe(RECIPE, quiet | RUNS[name] | {"output_dir": str(folder)}))
+        changes = RUNS[name] | {"save_strategy": "no"}
+        if name in FIRST_STAGES:
+            first = args.output / f"{name}-adapters"
+            train(first, RUNS[name] | FIRST_STAGES[name])
+            changes["encoders_from"] = str(first)
+        train(folder, changes)
         if not scores.exists():
             development = Development(str(folder), args.semeval2007)
             scores.write_text(json.dumps(development.scores(PRIOR)), encoding="utf-8")
