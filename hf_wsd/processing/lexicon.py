@@ -11,11 +11,10 @@ from .words import Word, split_words
 _CONTRACTIONS = {"'s": ("be", "VERB"), "'re": ("be", "VERB"), "'m": ("be", "VERB"), "'ve": ("have", "VERB")}
 _CONTRACTIONS["n't"] = ("not", "ADV")
 #: What an expression's lemma has in place of a pronoun, as in "make up one's mind".
-_PLACEHOLDERS: dict[str, tuple[str, ...]] = dict.fromkeys(
-    ("my", "your", "his", "her", "its", "our", "their"), ("one 's", "someone 's")
-)
+#: "someone's" is left out: it would make "good in its way" an obstruction.
+_PLACEHOLDERS = dict.fromkeys(("my", "your", "his", "her", "its", "our", "their"), "one 's")
 _PLACEHOLDERS |= dict.fromkeys(
-    ("myself", "yourself", "himself", "herself", "itself", "ourselves", "yourselves", "themselves"), ("oneself",)
+    ("myself", "yourself", "himself", "herself", "itself", "ourselves", "yourselves", "themselves"), "oneself"
 )
 _KEPT_FORMS = 20_000
 
@@ -79,7 +78,7 @@ class Lexicon:
                 stems = [spelling + " ", spelling] if joined else [spelling and spelling + " "]  # "over-all"
                 endings = [(word.form, pos)] if pos else self._endings_of(word.form)
                 if last > first and word.form in _PLACEHOLDERS:
-                    endings = endings + [(form, pos) for form in _PLACEHOLDERS[word.form]]
+                    endings = [*endings, (_PLACEHOLDERS[word.form], pos)]
                 reached |= {(stem + form, tag): None for stem in stems for form, tag in endings}
             if not _inside_initials(words, last):
                 yield from self._complete(list(reached), first, last)

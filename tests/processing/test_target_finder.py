@@ -40,7 +40,6 @@ def test_words_cover_all_but_the_spaces(text):
         ("Cafe\u0301s", "cafe", "NOUN"),
         ("’re", "be", "VERB"),
         ("made up Her mind", "make_up_one's_mind", "VERB"),
-        ("pulling your leg", "pull_someone's_leg", "VERB"),
         ("prides itself", "pride_oneself", "VERB"),
     ],
 )
@@ -70,6 +69,7 @@ def test_expressions_stop_at_paragraphs_and_punctuation(lexicon, text):
         ("She turned it down.", "turned", ("turn_down", "VERB")),
         ("She turned it down.", "down", None),
         ("She turned it down the hill.", "turned", ("turn", "VERB")),
+        ("It is good in its way.", "in its way", None),
         ("They sell real estate.", "real estate", ("real_estate", "NOUN")),
     ],
 )
