@@ -34,7 +34,6 @@ _LOCK = threading.RLock()
 _FIRST_PROCESS = os.getpid()
 
 T = TypeVar("T")
-Passage = tuple[str, list[ResolvedTarget]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +131,7 @@ class Predictor:
             for own in choices
         ]
 
-    def readings(self, records: Sequence[Record]) -> tuple[list[list[Choice]], list[Passage]]:
+    def readings(self, records: Sequence[Record]) -> tuple[list[list[Choice]], list[tuple[str, list[ResolvedTarget]]]]:
         """Return each record's choices, and its text with every reading that is still in the running."""
         margin = self.scorer.reading_weight(self.model) * _READING_MARGIN
         choices = self.processor.resolver.choices_in_each(records, margin)
