@@ -1,0 +1,1 @@
+# Loading this model needs the hf_wsd package.
