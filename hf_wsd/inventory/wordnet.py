@@ -12,8 +12,10 @@ from .nltk_data import find_nltk_corpus
 from .pos import normalize_pos
 from .sense import Sense
 from .sense_inventory import SenseInventory
+from .wordnet_gloss import definition_in
 
 _LETTER_BY_SYNSET_TYPE = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+_FILE_BY_LETTER = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _LINKS_OF_A_RELATION = 16
 
 
@@ -39,6 +41,12 @@ def export_wordnet() -> SenseInventory:
     # index.sense is the authority on keys, sense order and tag counts. Unlike nltk's lemmas, it
     # lists a key once where a synset holds two spellings, such as "Earth" and "earth".
     index = sorted(lines("index.sense"), key=lambda row: (row[0].split(":")[0].replace("%5", "%3"), int(row[2])))
+    # nltk's definitions lose their own quotations, and keep the punctuation and the authors of the examples.
+    glosses = {
+        (letter, line[:8]): line.partition("|")[2]
+        for letter, name in _FILE_BY_LETTER.items()
+        for line in reader.raw(f"data.{name}").splitlines()
+    }
     senses = []
     for key, offset, _, count in index:
         lemma, position = key.split("%")
@@ -49,7 +57,7 @@ def export_wordnet() -> SenseInventory:
             Sense(
                 key=key,
                 lemma=lemma,
-                definition=synset.definition(),
+                definition=definition_in(glosses[letter, offset]),
                 pos=normalize_pos(letter),
                 synset=synset.name(),
                 offset=int(offset),
@@ -61,7 +69,7 @@ def export_wordnet() -> SenseInventory:
             )
         )
     exceptions: dict[str, dict[str, list[str]]] = {}
-    for name in ("noun", "verb", "adj", "adv"):
+    for name in _FILE_BY_LETTER.values():
         forms = exceptions[name.upper()] = {}
         for form, *bases in lines(f"{name}.exc"):
             forms.setdefault(form, []).extend(bases)
