@@ -20,8 +20,9 @@ from hf_wsd.inference.loading import load_saved
 from hf_wsd.inference.prediction import Prediction
 from hf_wsd.pretrained import model_folder
 from hf_wsd.processing.sense_examples import example_records
+from hf_wsd.recipes import RECIPES
 
-RECIPE = Path(__file__).parents[1] / "examples" / "recipes" / "default.yaml"
+RECIPE = RECIPES / "default.yaml"
 FACTORS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 1)
 BONUSES = (0, 0.25, 0.5, 0.75, 1)
 TEMPERATURES = [round(0.6 + step / 20, 2) for step in range(25)]

@@ -19,7 +19,7 @@ from hf_wsd.training.running import load_model
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other_data", help="a .data.xml or JSON Lines file with gold senses")
-    parser.add_argument("--recipe", default="examples/recipes/fine-tune.yaml")
+    parser.add_argument("--recipe", default="fine-tune")
     parser.add_argument("--corpus", default="semcor")
     parser.add_argument("--documents", nargs="+", default=["brown1/br-j07", "brown2/br-h13"])
     parser.add_argument("--examples", type=int, default=200, help="from each document, to the end of a passage")

@@ -1,7 +1,7 @@
 """The one exception that means "the input is wrong", as opposed to a fault in the package."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -13,6 +13,14 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Return `" Did you mean 'x'?"` if `name` looks like a misspelling of one of `known`."""
     close = difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0.75)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def refuse_unknown(names: Iterable[str], known: Collection[str], owner: str, kind: str = "argument") -> None:
+    """Name the first of `names` that is not `known`. Its value is never shown, since it may be a secret."""
+    for name in names:
+        if name not in known:
+            hint = " Did you mean 'token'?" if "token" in name and "token" in known else suggestion(name, known)
+            raise WSDError(f"{owner} has no {kind} {name!r}.{hint}")
 
 
 @contextmanager

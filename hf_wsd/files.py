@@ -1,15 +1,18 @@
 """Reading users' text files, and writing files so that a failure leaves the old ones whole."""
 
+import glob
+import hashlib
 import json
 import os
+import stat
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from huggingface_hub import constants
 
 from .errors import WSDError
@@ -31,6 +34,11 @@ def check_format_version(version: int, what: str) -> None:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("HF_WSD_CACHE") or Path(constants.HF_HOME, "hf_wsd")).expanduser().resolve()
+
+
+def sha256(path: StrPath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -85,24 +93,54 @@ def json_objects(lines: Iterable[str], path: StrPath) -> Iterator[tuple[int, dic
         yield number, raw
 
 
+def keep_access(old: Path, new: Path) -> None:
+    """Let nobody read `new` who cannot read `old`, whose place it is to take."""
+    if not old.is_file():
+        return
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if (new.stat().st_uid, new.stat().st_gid) != (status.st_uid, status.st_gid):
+        try:
+            os.chown(new, -1, status.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG
+        with suppress(OSError):  # Only root can give a file away.
+            os.chown(new, status.st_uid, -1)
+    new.chmod(mode)
+
+
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` if the block succeeds."""
+    """Yield a temporary path that takes the place and the permissions of `path` if the block succeeds."""
     final = Path(path).resolve()
     temporary = final.with_name(f".{final.name}.{uuid.uuid4().hex}.partial")
     try:
+        temporary.touch(0o600 if final.exists() else 0o666)
         yield temporary
+        keep_access(final, temporary)
         temporary.replace(final)
     finally:
         temporary.unlink(missing_ok=True)
 
 
+def remove_abandoned(path: StrPath) -> None:
+    """Delete what killed processes left in `replacing(path)`. Hold an `exclusive` lock while you do."""
+    final = Path(path).resolve()
+    for left in final.parent.glob(f".{glob.escape(final.name)}.{'?' * 32}.partial"):
+        left.unlink()
+
+
 @contextmanager
-def updating(folder: StrPath) -> Iterator[Path]:
-    """Yield an empty folder whose files move into `folder` if the block succeeds. Other files there stay."""
-    final = Path(folder)
-    final.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="_partial-", dir=final) as temporary:  # Trainer never uploads `_*`.
-        yield Path(temporary)
-        for file in sorted(Path(temporary).iterdir()):
-            file.replace(final / file.name)
+def exclusive(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Be the one process that holds `lock_file`, or raise `refusal` at once. A process that is killed lets go."""
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise WSDError(refusal) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot delete an open file, and there releasing does it.
+            lock_file.unlink()
+        lock.release()

@@ -1,54 +1,36 @@
 """The spaCy component `hf_wsd`. It needs the `spacy` extra."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
+import hf_wsd_spacy  # noqa: F401  It defines the attributes.
+
 from .corpora import parse_record
-from .inference import TASK, WordSenseDisambiguationPipeline
-from .inference.loading import load_inventory, load_saved
+from .inference import WordSenseDisambiguationPipeline
+from .inference.prediction import is_forked
 from .inventory import PARTS_OF_SPEECH, SenseInventory
 from .inventory.pos import POS_BY_TAG
-from .pretrained import model_folder
 
 SPANS_KEY = "senses"
-_DEFAULTS = {
-    "model": None,
-    "inventory": None,
-    "with_wordnet": False,
-    "glosses": None,
-    "top_k": None,
-    "device": None,
-    "precision": "auto",
-}
-
-
-@Language.factory("hf_wsd", default_config=_DEFAULTS, assigns=["doc.spans", "token._.sense", "token._.wsd"])
-def make_component(
-    nlp: Language,
-    name: str,
-    model: str | None,
-    inventory: str | None,
-    with_wordnet: bool,
-    glosses: str | None,
-    top_k: int | None,
-    device: str | None,
-    precision: str,
-) -> "SenseTagger":
-    """The settings are those of `hf-wsd tag`."""
-    loaded, processor = load_saved(model_folder(model), {}, {})
-    senses = load_inventory(inventory, with_wordnet, glosses)
-    wsd = WordSenseDisambiguationPipeline(loaded, processor, senses, precision, device=device, task=TASK)
-    return SenseTagger(wsd, top_k)
 
 
 class SenseTagger:
-    """Sets `._.sense`, the sense's id, and `._.wsd`, the whole result, on tokens and on `doc.spans["senses"]`."""
+    """Sets `._.sense`, the sense's id, and `._.wsd`, the whole result, on tokens and on `doc.spans["senses"]`.
 
-    def __init__(self, wsd: WordSenseDisambiguationPipeline, top_k: int | None = None) -> None:
+    Args:
+        on_cpu: Loads the pipeline again, for the processes that `n_process` forks. Those cannot use a GPU.
+    """
+
+    def __init__(
+        self,
+        wsd: WordSenseDisambiguationPipeline,
+        top_k: int | None = None,
+        on_cpu: Callable[[], WordSenseDisambiguationPipeline] | None = None,
+    ) -> None:
+        self.on_cpu = on_cpu
         self.wsd = wsd
         self.top_k = top_k
 
@@ -56,6 +38,8 @@ class SenseTagger:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        if self.on_cpu is not None and is_forked() and self.wsd.model.device.type != "cpu":
+            self._parents, self.wsd = self.wsd, self.on_cpu()  # Kept, since freeing it would call the GPU too.
         docs = iter(docs)
         while batch := list(itertools.islice(docs, batch_size)):
             records = [{"text": doc.text, "targets": self._targets(doc)} for doc in batch]
@@ -118,18 +102,3 @@ def _annotate(doc: Doc, results: list[dict[str, Any]]) -> None:
             for token in span:
                 token._.wsd = result
     doc.spans[SPANS_KEY] = spans
-
-
-def _span_result(span: Span) -> dict[str, Any] | None:
-    result = span[0]._.wsd if len(span) else None
-    return result if result and (result["start"], result["end"]) == (span.start_char, span.end_char) else None
-
-
-def _sense(owner: Token | Span) -> str | None:
-    return owner._.wsd and owner._.wsd["sense"]
-
-
-Token.set_extension("wsd", default=None, force=True)
-Span.set_extension("wsd", getter=_span_result, force=True)
-Token.set_extension("sense", getter=_sense, force=True)
-Span.set_extension("sense", getter=_sense, force=True)

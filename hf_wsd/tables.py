@@ -45,6 +45,11 @@ def read_table(path: StrPath, required: Collection[str], optional: Collection[st
         numbered = list(_cells(lines, first, dialect | {"quoting": csv.QUOTE_NONE}, path))
     rows = []
     for line, cells in numbered:
+        if _swallows_rows(cells, len(names), dialect["delimiter"]):
+            raise WSDError(
+                f"{path}, line {line}: a quotation mark opens a cell that runs over the next lines, which look like "
+                'rows of their own. If they are, put each such cell in double quotes, and write its " as "".'
+            )
         if "".join(cells[len(names) :]).strip():
             raise WSDError(
                 f"{path}, line {line}: this row has {len(cells)} cells, and the header has {len(names)}. "
@@ -57,6 +62,20 @@ def read_table(path: StrPath, required: Collection[str], optional: Collection[st
             for _, row in rows:
                 del row[name]
     return rows
+
+
+def _swallows_rows(cells: list[str], columns: int, delimiter: str) -> bool:
+    """Tell whether a row of several lines would also read as a whole row on each line.
+
+    Prose holds commas and semicolons, so with those the lines must also start alike, as ids or dates do.
+    """
+    if columns < 2 or not any("\n" in cell or "\r" in cell for cell in cells):
+        return False
+    lines = [line.split(delimiter) for line in re.split("[\r\n]", delimiter.join(cells)) if line.strip()]
+    if len(lines) < 2 or any(len(line) < columns for line in lines):
+        return False
+    shapes = {re.sub(r"\d+", "0", line[0]) for line in lines}
+    return delimiter == "\t" or (len(shapes) == 1 and "0" in shapes.pop())
 
 
 def _find_header(lines: list[str], required: Collection[str], path: StrPath) -> tuple[int, list[str], dict[str, Any]]:

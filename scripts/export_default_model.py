@@ -12,7 +12,7 @@ from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
 from hf_wsd.pretrained.assembly import SHIPPED, assemble
 from hf_wsd.pretrained.export import add_scores, export_difference
-from hf_wsd.training.running import RECIPE_FILE
+from hf_wsd.training.resuming import RECIPE_FILE
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

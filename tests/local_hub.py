@@ -85,6 +85,7 @@ class Handler(BaseHTTPRequestHandler):
                 for name, content in files.items()
             ]
             return self.answer(entries)
-        return self.answer({"id": repo, "sha": commit, "siblings": [{"rfilename": name} for name in files]})
+        siblings = [{"rfilename": name} for name in files]
+        return self.answer({"id": repo, "sha": commit, "private": hub.private.get(repo), "siblings": siblings})
 
     do_HEAD = do_GET

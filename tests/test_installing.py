@@ -20,7 +20,7 @@ def run(*command, **options):
 def source(tmp_path):
     folder = tmp_path / "source"
     shutil.copytree(ROOT / "hf_wsd", folder / "hf_wsd", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE", "NOTICE.md", ".gitignore"):
+    for name in ("hf_wsd_spacy.py", "setup.cfg", "pyproject.toml", "README.md", "LICENSE", "NOTICE.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -52,4 +52,6 @@ def test_an_installed_copy_tags_from_another_folder_with_no_nltk_data(package, s
     assert origin.startswith(str(site))
     line = run(site / "bin" / "hf-wsd", "tag", "He cashed a check at the bank.", "--format", "jsonl", **options)
     assert json.loads(line)["targets"][-1]["sense"] in ("bank%1:14:00::", "bank%1:06:00::")
+    assert {file.name for file in (site / "hf_wsd" / "recipes").rglob("*.yaml")} > {"fine-tune.yaml", "ablation.yaml"}
+    assert (site / "hf_wsd_spacy.py").exists()
     shutil.rmtree(tmp_path / "cache")

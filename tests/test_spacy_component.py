@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
@@ -52,3 +55,23 @@ def test_a_pipeline_with_a_glossary_and_its_docs_can_be_saved(saved_model, tmp_p
     first, empty = DocBin(store_user_data=True).from_bytes(stored.to_bytes()).get_docs(nlp.vocab)
     assert [token._.sense for token in first] == [None, "007", None, None, None]
     assert len(empty.spans["senses"]) == 0
+
+
+def test_joined_and_cut_documents_keep_their_senses_at_their_new_offsets(nlp, wsd):
+    docs = [SenseTagger(wsd)(nlp(text)) for text in ("A river bank.", "Two fire engines came.")]
+    joined = Doc.from_docs(docs)
+    assert [span._.sense for span in joined.spans["senses"]] == [s._.sense for doc in docs for s in doc.spans["senses"]]
+    for doc in (joined, joined[4:].as_doc(copy_user_data=True)):
+        results = [token._.wsd for token in doc if token._.wsd]
+        assert [doc.text[own["start"] : own["end"]] for own in results] == [own["word"] for own in results] != []
+
+
+def test_a_device_may_be_a_number(saved_model):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hf_wsd", config={"model": saved_model, "device": 0})
+    assert nlp("a wide river")[2]._.sense == "river%1:17:00::"
+
+
+def test_spacy_alone_imports_no_transformers():
+    program = "import spacy, sys; print(spacy.blank('en').has_factory('hf_wsd'), 'transformers' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["True", "False"]

@@ -52,11 +52,18 @@ def test_unquoted_text_stays_whole_where_nothing_else_could_be_meant(read):
         ("text,sense,Text\n", "line 1: there are two columns named 'text'"),
         ('text,sense\n"a\nb",1\nc, d,2\n', "line 4: this row has 3 cells"),
         ('text,sense\na,1\n"b,2\nc,3\n', "line 3: a quoted cell does not end"),
+        ('sense\ttext\na\t"I went.\nb\tIt was shut.\nc\tI left."\n', "line 2: a quotation mark opens a cell"),
+        ('sense,text\n1,"I went.\n2,I left."\n', "line 2: a quotation mark opens a cell"),
     ],
 )
 def test_what_is_ambiguous_is_named_with_its_line(read, content, message):
     with pytest.raises(WSDError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_quoted_cell_may_hold_lines(read, delimiter):
+    assert read(f'sense{delimiter}text\n1{delimiter}"Dear Ann,\nWell, no."\n')[0]["text"] == "Dear Ann,\nWell, no."
 
 
 @settings(max_examples=60)

@@ -99,6 +99,7 @@ def save_backbone(family, folder, layers):
     wordnet = SenseInventory.wordnet()
     lemmas = ("bank", "bat", "plant", "break", "run", "river", "make", "light")
     texts = [text for lemma in lemmas for s in wordnet.senses(lemma) for text in (s.definition, *s.examples)]
+    texts.append('a " b : c')  # Pconan's markers.
     trainer = trainers.BpeTrainer(
         vocab_size=700, special_tokens=special, initial_alphabet=alphabet, show_progress=False
     )

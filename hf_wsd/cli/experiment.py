@@ -11,11 +11,12 @@ from ..errors import WSDError
 from ..evaluation import load_test_sets
 from ..inventory import SenseInventory
 from ..inventory.omw import OMW_SUFFIX
+from ..recipes import EXPERIMENTS, names_in
 from .train import parse_overrides
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("plan", metavar="EXPERIMENT.yaml")
+    parser.add_argument("plan", help=f"a YAML file, or one of: {', '.join(names_in(EXPERIMENTS))}")
     parser.add_argument("--data", nargs="+", required=True, metavar="PATH", help="the test sets")
     parser.add_argument(
         "--inventories",

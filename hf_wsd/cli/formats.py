@@ -9,13 +9,14 @@ from typing import Any, TextIO
 from rich.table import Column
 
 from ..errors import WSDError
-from ..inference.jobs import Input, Row
+from ..inference.jobs import Input, Row, further_fields, given_targets
 from ..inference.page import Tagged, html_chunks
 from ..inference.results import RESULT_TYPES
 from .parquet import write_parquet
 from .terminal import percent, plain, print_table
 
-_CSV_FIELDS = {f"wsd_{name}": name for name in ("id", *RESULT_TYPES, "candidates")}
+_CSV_FIELDS = {f"wsd_{name}": name for name in ("id", *RESULT_TYPES, "candidates", "given", "record")}
+_LONGEST_REPEATED_CELL = 300
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 
@@ -44,10 +45,19 @@ def _write_table(stream: TextIO, tagged: Iterable[Row]) -> None:
             stream.write("\n")
 
 
+def _with_result(target: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
+    """Return a caller's target with its result. What that would overwrite moves under `given`."""
+    displaced = {
+        name: value for name, value in target.items() if value is not None and result.get(name, value) != value
+    }
+    if not displaced:
+        return target | result
+    return target | result | {"given": displaced | ({"given": target["given"]} if "given" in target else {})}
+
+
 def _write_jsonl(stream: TextIO, rows: Iterable[Row]) -> None:
     for raw, own in rows:
-        given: list[dict[str, Any]] = raw.get("targets") or [{}] * len(own)
-        targets = [target | result for target, result in zip(given, own, strict=True)]
+        targets = list(map(_with_result, given_targets(raw, own), own))
         stream.write(json.dumps(raw | {"targets": targets}) + "\n")
 
 
@@ -70,16 +80,22 @@ def _cell(value: Any) -> str:
 
 
 def _write_csv(stream: TextIO, rows: Iterable[Row], delimiter: str = ",") -> None:
-    """Write a row for each result, and one for each input that has none."""
+    """Write a row for each result, and one for each input that has none.
+
+    A long cell is written on its record's first row alone, or the file would grow with the square of a text's length.
+    """
     if isinstance(rows, Iterator):  # A job's rows can be read again from disk. A stream's have to be held.
         rows = list(rows)
     columns = list(dict.fromkeys(name for raw, _ in rows for name in raw if name != "targets"))
     # All quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a text.
     writer = csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerow(map(_cell, [*columns, *_CSV_FIELDS]))
-    for raw, own in rows:
-        cells = list(map(raw.get, columns))
-        writer.writerows(map(_cell, [*cells, *map(result.get, _CSV_FIELDS.values())]) for result in own or [{}])
+    for number, (raw, results) in enumerate(rows, 1):
+        cells = [_cell(raw.get(name)) for name in columns]
+        for target, result in list(zip(given_targets(raw, results), results, strict=True)) or [({}, {})]:
+            fields = result | {"given": further_fields(target, ("id",)), "record": number}
+            writer.writerow([*cells, *(_cell(fields.get(name)) for name in _CSV_FIELDS.values())])
+            cells = [cell if len(cell) <= _LONGEST_REPEATED_CELL else "" for cell in cells]
 
 
 WRITERS: dict[str, Callable[[TextIO, Iterable[Row]], None]] = {

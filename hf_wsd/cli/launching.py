@@ -1,21 +1,16 @@
 """Joining the other processes that `accelerate launch` started."""
 
 import argparse
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any
 
-import torch
+from ..devices import is_launched, usable_accelerator
 
 # The first process to finish waits for the last, whose machine may be far slower.
 _PATIENCE = timedelta(days=30)
-
-
-def is_launched() -> bool:
-    return int(os.environ.get("WORLD_SIZE", "1")) > 1
 
 
 @contextmanager
@@ -26,7 +21,7 @@ def processes(args: argparse.Namespace) -> Iterator[Any]:
         return
     from accelerate import PartialState
 
-    state = PartialState(cpu=args.device == "cpu" or not torch.accelerator.is_available(), timeout=_PATIENCE)
+    state = PartialState(cpu=args.device == "cpu" or usable_accelerator() is None, timeout=_PATIENCE)
     args.device = str(state.device)
     yield state
     state.destroy_process_group()

@@ -2,12 +2,10 @@
 
 import argparse
 
-import torch
 from transformers.utils.logging import disable_progress_bar
 
-from ..errors import WSDError
-from ..inference import TASK, WordSenseDisambiguationPipeline
-from ..inference.loading import load_inventory, load_saved
+from ..devices import resolve_device
+from ..inference import WordSenseDisambiguationPipeline, loading
 from ..inference.precision import PRECISIONS
 from ..pretrained import model_folder
 
@@ -28,14 +26,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def load_pipeline(args: argparse.Namespace) -> WordSenseDisambiguationPipeline:
-    if args.device is not None:
-        try:
-            torch.empty(1, device=args.device)
-        except (RuntimeError, AssertionError) as error:
-            raise WSDError(f"The device {args.device!r} is not available.") from error
+    device = resolve_device(args.device)
     settings = {name: value for name in _PROCESSOR_OPTIONS if (value := getattr(args, name)) is not None}
-    inventory = load_inventory(args.inventory, args.with_wordnet, args.glosses)
+    inventory = loading.load_inventory(args.inventory, args.with_wordnet, args.glosses)
     folder = model_folder(args.model)
     disable_progress_bar()  # After any download: the bar for loading weights is just noise.
-    model, processor = load_saved(folder, {}, settings)
-    return WordSenseDisambiguationPipeline(model, processor, inventory, args.precision, device=args.device, task=TASK)
+    return loading.load_pipeline(folder, inventory, device, args.precision, settings)

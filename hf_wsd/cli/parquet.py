@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..inference.jobs import Row
+from ..inference.jobs import Row, further_fields, given_targets
 from ..inference.results import result_feature
 
 _ROWS_IN_A_GROUP = 2000
@@ -23,20 +23,21 @@ def write_parquet(file: BinaryIO, rows: Iterable[Row]) -> None:
     from datasets import Features, List, Value  # Other formats do not wait for this import.
 
     kinds: dict[str, set[type]] = {"text": {str}}
-    has_candidates = False
+    has_candidates = has_further = False
     for raw, results in rows:
         has_candidates = has_candidates or any("candidates" in result for result in results)
+        has_further = has_further or any(_labels(target)["given"] for target in given_targets(raw, results))
         for name, value in raw.items():
             kinds.setdefault(name, set()).update(() if value is None else (_kind(value),))
     kinds.pop("targets", None)
     types = {name: _arrow_type(own) for name, own in kinds.items()}
     target = result_feature(has_candidates, ids=True).feature | {"gold": List(Value("string"))}
+    target |= {"given": Value("string")} if has_further else {}
     fields = [(name, own or pa.string()) for name, own in types.items()]
     schema = pa.schema([*fields, *Features({"targets": List(target)}).arrow_schema])
 
     def cells(raw: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
-        given = raw.get("targets") or [{}] * len(results)
-        targets = [result | _labels(own) for own, result in zip(given, results, strict=True)]
+        targets = [result | _labels(own) for own, result in zip(given_targets(raw, results), results, strict=True)]
         own = {name: raw[name] for name in types if raw.get(name) is not None}
         plain = {name: value if types[name] else json.dumps(value, ensure_ascii=False) for name, value in own.items()}
         # Arrow refuses half of a surrogate pair. One character in its place keeps the offsets right.
@@ -58,5 +59,5 @@ def _arrow_type(kinds: set[type]) -> pa.DataType | None:
 
 def _labels(target: dict[str, Any]) -> dict[str, Any]:
     gold = target.get("gold")
-    labels = {"gold": [gold] if isinstance(gold, str) else gold}
+    labels = {"gold": [gold] if isinstance(gold, str) else gold, "given": further_fields(target, ("id", "gold"))}
     return labels if target.get("id") is None else labels | {"id": str(target["id"])}

@@ -3,18 +3,19 @@
 import argparse
 import itertools
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..corpora import parse_record
 from ..corpora.loading import read_inputs
+from ..devices import is_launched
 from ..errors import WSDError
-from ..files import replacing
+from ..files import exclusive, remove_abandoned, replacing
 from ..inference.jobs import Input, Job, input_parts, stream_rows
 from ..inference.page import SHOWN_SENSES
 from .formats import WRITERS, checked_for
-from .launching import is_launched, processes
+from .launching import processes
 from .model_options import add_model_options, load_pipeline
 
 _FORMAT_BY_SUFFIX = {".json": "jsonl", ".htm": "html"} | {f".{name}": name for name in WRITERS}
@@ -54,7 +55,8 @@ def run(args: argparse.Namespace) -> None:
             WRITERS[name](stream, stream_rows(predictor, parts, top_k))
         return
 
-    with processes(args) as state:
+    with processes(args) as state, _alone(output) if state.is_main_process else nullcontext():
+        state.wait_for_everyone()
         job = Job(load_pipeline(args).predictor, output.with_name(output.name + ".parts"), top_k)
         try:
             job.run(parts, state.process_index, state.num_processes)
@@ -69,6 +71,14 @@ def run(args: argparse.Namespace) -> None:
             raise WSDError(
                 f"{error} What is tagged so far is in {job.folder}. Run the same command to go on."
             ) from error
+
+
+@contextmanager
+def _alone(output: Path) -> Iterator[None]:
+    lock_file = output.resolve().with_name(f".{output.resolve().name}.lock")
+    with exclusive(lock_file, f"Another job is writing {output}. Wait for it, or choose another --output."):
+        remove_abandoned(output)
+        yield
 
 
 def _format(args: argparse.Namespace, output: Path | None) -> str:

@@ -6,10 +6,11 @@ import json
 import sys
 
 from ..errors import WSDError
+from ..recipes import RECIPES, names_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", metavar="RECIPE.yaml")
+    parser.add_argument("recipe", help=f"a YAML file, or one of: {', '.join(names_in(RECIPES))}")
     parser.add_argument("overrides", nargs=argparse.REMAINDER, metavar="--setting VALUE", help="replaces the recipe's")
 
 

@@ -62,7 +62,7 @@ def load_corpus(
     text, integer = Value("string"), Value("int64")
     candidate = {"sense": text, "definition": text, "examples": List(text)}
     target = {"id": text, "start": integer, "end": integer, "lemma": text, "pos": text}
-    target |= {"gold": List(text), "candidates": List(candidate)}
+    target |= {"gold": List(text), "candidates": List(candidate), "in_counts": Value("bool")}
     features = Features({"id": text, "document": text, "text": text, "targets": List(target)})
     rows = list(rows)
     if not rows:

@@ -31,7 +31,7 @@ def read_raganato(path: StrPath, key_file: StrPath | None, max_words: int) -> It
         if strays:
             raise WSDError(f"{key_file}: {len(strays)} ids are not in {path}, for example {strays[0]!r}.")
         for target_id, senses in gold.items():
-            reader.instances[target_id]["gold"] = senses
+            reader.instances[target_id] |= {"gold": senses, "in_counts": set_name(path).lower() == "semcor"}
     for name, sentences in reader.documents:
         yield from passages(name, sentences, max_words)
 

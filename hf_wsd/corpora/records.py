@@ -10,7 +10,7 @@ from ..errors import WSDError, suggestion
 from ..inventory import normalize_lemma, normalize_pos
 from ..limits import MAX_CANDIDATES, MAX_DEFINITION, MAX_TEXT, check_limit
 
-_TARGET_FIELDS = ("id", "start", "end", "index", "length", "lemma", "pos", "gold", "candidates")
+_TARGET_FIELDS = ("id", "start", "end", "index", "length", "lemma", "pos", "gold", "candidates", "in_counts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,8 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """`in_counts` says that the inventory's tag counts were taken on this very annotation, among others."""
+
     start: int
     end: int
     id: Any = None
@@ -31,6 +33,7 @@ class Target:
     pos: str | None = None
     gold: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...] | None = None
+    in_counts: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +127,8 @@ def _parse_target(raw: Any, text: str, spans: list[tuple[int, int]] | None) -> T
     _refuse_misspellings(raw, _TARGET_FIELDS)
     start, end = _span(raw, text, spans)
     lemma, pos, gold = _string(raw, "lemma"), _string(raw, "pos"), raw.get("gold")
+    if not isinstance(raw.get("in_counts"), bool | None):
+        raise WSDError(f'"in_counts" must be true or false, not {raw["in_counts"]!r}.')
     return Target(
         start,
         end,
@@ -132,6 +137,7 @@ def _parse_target(raw: Any, text: str, spans: list[tuple[int, int]] | None) -> T
         pos=pos and normalize_pos(pos),
         gold=() if gold is None else _strings([gold] if isinstance(gold, str) else gold, "gold"),
         candidates=None if raw.get("candidates") is None else _parse_candidates(raw["candidates"]),
+        in_counts=bool(raw.get("in_counts")),
     )
 
 

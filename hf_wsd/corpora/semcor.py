@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from ..inventory import SenseInventory
 from ..inventory.nltk_data import find_nltk_corpus
 from ..inventory.pos import split_sense_key
+from ..inventory.sense import normalize_sense_key
 from .passages import Token, passages
 
 logger = logging.getLogger(__name__)
@@ -56,12 +57,12 @@ def _sentence(elements: list[ElementTree.Element]) -> list[SemcorToken]:
     for element, text, following in zip(elements, texts, [*texts[1:], ""], strict=True):
         if not text:
             continue
-        lemma, positions = element.get("lemma"), element.get("lexsn")
+        lemma, positions = element.get("lemma"), filter(None, element.get("lexsn", "").split(";"))
         tokens.append(
             SemcorToken(
                 text=(_BEFORE_NOT if following == "n't" else _QUOTES).get(text, text),
                 tag=element.get("pos"),
-                keys=tuple(f"{lemma}%{position}" for position in positions.split(";")) if positions else (),
+                keys=tuple(normalize_sense_key(f"{lemma}%{position}") for position in positions),
                 is_name="pn" in element.attrib,
                 is_undecided=element.get("cmd") == "tag" or element.get("ot", "notag") != "notag",
             )
@@ -80,7 +81,7 @@ def read_semcor(max_words: int, names: bool) -> Iterator[dict[str, Any]]:
         analysis = split_sense_key(gold[0]) if gold else None
         if analysis is None or (token.is_name and not names):
             return token.text, None
-        return token.text, {"id": target_id, "lemma": analysis[0], "pos": analysis[1], "gold": gold}
+        return token.text, {"id": target_id, "lemma": analysis[0], "pos": analysis[1], "gold": gold, "in_counts": True}
 
     for name, sentences in semcor_documents():
         annotated = (

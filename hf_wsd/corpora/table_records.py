@@ -1,5 +1,6 @@
 """Reading CSV and TSV: a text on each row, with at most one target."""
 
+import itertools
 import logging
 import re
 from collections.abc import Iterator
@@ -7,13 +8,19 @@ from typing import Any
 
 from ..errors import WSDError
 from ..files import StrPath, unix_line_ends
-from ..tables import read_table
+from ..tables import Row, read_table
 from .records import Record, parse_record
 
 logger = logging.getLogger(__name__)
 
 _COLUMNS = ("id", "document", "word", "start", "end", "lemma", "pos", "sense")
-_COUNTING = "They count from 0, and `end` is the first character after the word."
+_COUNTING = (
+    "They count from 0, and `end` is the first character after the word. "
+    "If the columns `start` and `end` hold something else, such as times, rename them."
+)
+# A column of numbers with an empty cell is saved as 15.0, or as 15,0 in much of Europe.
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(?:[.,]00?)?")
+_NO_TARGETS = ("the", "a", "an", "i", "you", "he", "she", "it", "we", "they", "this", "that", "and", "but", "of", "to")
 
 
 def table_records(path: StrPath, labelled: bool) -> Iterator[tuple[dict[str, Any], Record]]:
@@ -23,7 +30,10 @@ def table_records(path: StrPath, labelled: bool) -> Iterator[tuple[dict[str, Any
         labelled: Read `sense` as the gold sense. Otherwise it is just another of the user's columns.
     """
     unlabelled = []
-    for line, row in read_table(path, ("text", "sense") if labelled else ("text",), _COLUMNS):
+    rows = read_table(path, ("text", "sense") if labelled else ("text",), _COLUMNS)
+    if rows and not labelled:
+        _refuse_ambiguous_columns(rows, path)
+    for line, row in rows:
         where = f"{path}, line {line}"
         record = parse_record(unix_line_ends(row["text"]), where)
         cells = {name: row.get(name, "").strip() or None for name in _COLUMNS}
@@ -40,6 +50,30 @@ def table_records(path: StrPath, labelled: bool) -> Iterator[tuple[dict[str, Any
         yield row | {"text": record.text}, record
     if unlabelled:
         logger.warning(f"{path}: {len(unlabelled):,} rows have no sense, the first on line {unlabelled[0]}.")
+
+
+def _refuse_ambiguous_columns(rows: list[Row], path: StrPath) -> None:
+    columns = rows[0][1].keys()
+    if "targets" in columns:
+        raise WSDError(f"{path}: the results are written as `targets`, and so is one of its columns. Rename it.")
+    if columns & {"start", "end"} and not columns & {"word", "lemma", "pos"} and _are_times([row for _, row in rows]):
+        raise WSDError(
+            f"{path}: the columns `start` and `end` give a target's character offsets, but these look like times. "
+            "To tag every word, rename them. If they are offsets, add a `word` column."
+        )
+
+
+def _are_times(rows: list[dict[str, str]]) -> bool:
+    """Tell whether no cell is a whole number, each row starts where the last ended, or the first covers "the"."""
+    stated = [(row["text"], row.get("start", "").strip(), row.get("end", "").strip()) for row in rows]
+    stated = [row for row in stated if any(row[1:])]
+    matches = [(text, _WHOLE_NUMBER.fullmatch(start), _WHOLE_NUMBER.fullmatch(end)) for text, start, end in stated]
+    spans = [(text, int(start[1]), int(end[1])) for text, start, end in matches if start and end]
+    if not spans:
+        return bool(stated)
+    if len({text for text, _, _ in spans}) > 1 and all(0 <= b[1] - a[2] <= 2 for a, b in itertools.pairwise(spans)):
+        return True
+    return spans[0][0][spans[0][1] : spans[0][2]].lower() in _NO_TARGETS
 
 
 def _span(saved: str, cells: dict[str, str | None]) -> tuple[int, int]:
@@ -63,8 +97,7 @@ def _span(saved: str, cells: dict[str, str | None]) -> tuple[int, int]:
 
 
 def _offset(name: str, cell: str | None) -> int:
-    # A column of numbers with an empty cell is saved as 15.0, or as 15,0 in much of Europe.
-    if match := re.fullmatch(r"([0-9]{1,12})(?:[.,]00?)?", cell or ""):
+    if match := _WHOLE_NUMBER.fullmatch(cell or ""):
         return int(match[1])
     raise WSDError(f"`{name}` must be a whole number, the target's offset in the text, not {cell or ''!r}.")
 

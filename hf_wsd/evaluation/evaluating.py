@@ -1,7 +1,8 @@
 """From key files, or from a model and a corpus, to scored instances."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +15,11 @@ from ..inventory import Sense, SenseInventory
 from ..processing.gold import align_with_gold
 from ..processing.target_finder import TargetFinder
 from ..processing.targets import ResolvedTarget, TargetResolver
-from .report import Instance, build_report, set_named_in
+from .report import Instance, build_report, sense_keys, set_named_in
 
 logger = logging.getLogger(__name__)
+
+_WORDNET_NAME = re.compile(r"%|\.[nvars]\.\d+$")
 
 
 def score_files(gold_file: StrPath, predicted_file: StrPath, **report_options: Any) -> dict[str, Any]:
@@ -49,13 +52,14 @@ def _read_answers(file: StrPath, ids: list[str], ids_from: StrPath, inventory: S
 
 
 def _warn_of_unknown(file: StrPath, senses: Iterable[Sequence[str]], inventory: SenseInventory) -> None:
-    if lacking := [key for keys in senses for key in keys if "%" in key and key not in inventory]:
+    if lacking := [key for keys in senses for key in keys if _WORDNET_NAME.search(key) and not inventory.find(key)]:
         logger.warning(f"{file}: {len(lacking):,} keys are not in {inventory.name}, for example {lacking[0]!r}.")
 
 
 def gold_instances(resolver: TargetResolver, corpus: Iterable[Any]) -> list[Instance]:
     """Return an unanswered instance for each target that has a gold sense."""
-    return [instance for own in _unanswered(resolver, _labelled(corpus)) for instance in own.values()]
+    records = align_with_gold(_labelled(corpus), resolver)
+    return [instance for record in records for instance in _unanswered(resolver, record).values()]
 
 
 def key_instances(file: StrPath, inventory: SenseInventory, corpus: Iterable[Any]) -> list[Instance]:
@@ -66,10 +70,13 @@ def key_instances(file: StrPath, inventory: SenseInventory, corpus: Iterable[Any
     if len(set(ids)) < len(ids) or any(own.id is None for own in instances):
         raise WSDError(f"{source}: to be scored against a key file, each target needs an id of its own.")
     answers = _read_answers(file, ids, source, inventory)
-    return [
-        _answered(own, keys := answers.get(str(own.id), ()), [inventory[key] for key in keys if key in inventory])
-        for own in instances
-    ]
+
+    def answered(instance: Instance) -> Instance:
+        lemmas = [sense.lemma for sense in instance.senses]
+        keys = sense_keys(answers.get(str(instance.id), ()), inventory, lemmas)
+        return _answered(instance, keys, [inventory[key] for key in keys if key in inventory])
+
+    return list(map(answered, instances))
 
 
 def _labelled(corpus: Iterable[Any]) -> list[Record]:
@@ -81,16 +88,16 @@ def _labelled(corpus: Iterable[Any]) -> list[Record]:
     return records
 
 
-def _unanswered(resolver: TargetResolver, records: list[Record]) -> Iterator[dict[int, Instance]]:
-    """Yield each record's instances, by their targets' indices."""
+def _unanswered(resolver: TargetResolver, record: Record) -> dict[int, Instance]:
+    """Return a record's instances, by their targets' indices."""
 
     def instance(text: str, truth: ResolvedTarget) -> Instance:
         target, candidates = truth.target, tuple(sense.key for sense in truth.senses)
         details = {"id": target.id, "place": (text, target.start, target.end), "senses": truth.senses}
         return Instance(target.gold, (), truth.pos, candidates, set_named_in(target.id), **details)
 
-    for record in align_with_gold(records, resolver):
-        yield {i: instance(record.text, truth) for i, truth in enumerate(resolver.resolve(record)) if truth.target.gold}
+    truths = resolver.resolve(record) if record.targets else ()
+    return {index: instance(record.text, truth) for index, truth in enumerate(truths) if truth.target.gold}
 
 
 def _answered(instance: Instance, answers: Sequence[str], senses: Sequence[Sense], **scores: Any) -> Instance:
@@ -113,11 +120,22 @@ def predict_instances(
     """
     records = _labelled(corpus)
     inputs = [replace(record, targets=None) for record in records] if raw_text else records
-    unanswered = _unanswered(predictor.processor.resolver, records)
+    found = (predictions for _, predictions in predictor.predict(inputs, **options))
+    aligned = align_with_gold(records, predictor.processor.resolver)
+    tagged = (
+        (record, _at_the_same_spans(record, own) if raw_text else own)
+        for record, own in zip(aligned, found, strict=True)
+    )
+    return answered_instances(predictor.processor.resolver, tagged)
+
+
+def answered_instances(
+    resolver: TargetResolver, tagged: Iterable[tuple[Record, Sequence[Prediction | None]]]
+) -> list[Instance]:
+    """Return an instance for each target that has a gold sense. The records come from `align_with_gold`."""
     instances = []
-    for record, own, (_, found) in zip(records, unanswered, predictor.predict(inputs, **options), strict=True):
-        predictions = _at_the_same_spans(record, found) if raw_text else found
-        for index, instance in own.items():
+    for record, predictions in tagged:
+        for index, instance in _unanswered(resolver, record).items():
             prediction = predictions[index]
             if prediction and (ranked := prediction.ranked()):
                 (best, score), shares = ranked[0], [share for sense, share in ranked if sense.key in instance.gold]

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import WSDError
 from ..inventory import PARTS_OF_SPEECH, Sense, SenseInventory
+from ..inventory.sense import normalize_sense_key
 from .scorer import compare, score
 from .uncertainty import calibration
 
@@ -58,12 +59,26 @@ class Instance:
         inventory: SenseInventory,
         test_set: str | None = None,
     ) -> "Instance":
-        """Take the part of speech and the candidates from the first gold key that the inventory has."""
-        sense = next((inventory[key] for key in gold if key in inventory), None)
-        if sense is None:
-            return cls(tuple(gold), tuple(answers), test_set=test_set)
-        senses = inventory.senses(sense.lemma, sense.pos)
-        return cls(tuple(gold), tuple(answers), sense.pos, tuple(own.key for own in senses), test_set, senses=senses)
+        """Take the part of speech and the candidates from the first gold key that the inventory has.
+
+        Senses may be named by their synsets. Gold that is named so tells no lemma, and synsets are then compared.
+        """
+        known = [(name, sense) for name in gold if (sense := inventory.find(name))]
+        keyed = [sense for name, sense in known if sense.key in (name, normalize_sense_key(name))]
+        if not keyed:
+
+            def synsets(names: Sequence[str]) -> tuple[str, ...]:
+                return tuple(((sense := inventory.find(name)) and sense.synset) or name for name in names)
+
+            return cls(synsets(gold), synsets(answers), known[0][1].pos if known else None, test_set=test_set)
+        lemmas, senses = [sense.lemma for sense in keyed], inventory.senses(keyed[0].lemma, keyed[0].pos)
+        gold, answers = (sense_keys(names, inventory, lemmas) for names in (gold, answers))
+        return cls(gold, answers, keyed[0].pos, tuple(own.key for own in senses), test_set, senses=senses)
+
+
+def sense_keys(names: Sequence[str], inventory: SenseInventory, lemmas: Sequence[str]) -> tuple[str, ...]:
+    """Return the key of each sense that the inventory knows, and any other name as it is."""
+    return tuple(sense.key if (sense := inventory.find(name, lemmas)) else name for name in names)
 
 
 def with_rival(instances: Sequence[Instance], rivals: Sequence[Instance]) -> list[Instance]:

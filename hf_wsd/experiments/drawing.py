@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..files import updating
+from ..folders import updating
 from ..markup import markdown_text
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import WSDError, suggestion
 from ..files import StrPath
+from ..recipes import EXPERIMENTS, RECIPES, names_in, recipe_file
 from ..training.recipe import Recipe, load_recipe, read_settings
 
 BASELINES = ("random", "synset-classifier")
@@ -64,14 +65,15 @@ _TYPES = {own.name: own.type for own in dataclasses.fields(Plan)}
 
 def load_plan(path: StrPath, overrides: Mapping[str, str] | None = None) -> Plan:
     """Read and check an experiment. An override that names none of its fields goes to every arm's recipe."""
-    overrides = dict(overrides or {})
+    path, overrides = recipe_file(path, EXPERIMENTS), dict(overrides or {})
     own = {name: overrides.pop(name) for name in list(overrides) if name in _TYPES}
     values = read_settings(path, own, _TYPES)
     for name in ("recipe", "output_dir", "arms"):
         if not values.get(name):
             raise WSDError(f"{path}: an experiment needs `{name}`.")
     plan = Plan(**values)
-    plan.recipe = plan.recipe if "recipe" in own else str(Path(path).parent / plan.recipe)
+    if "recipe" not in own and plan.recipe not in names_in(RECIPES):
+        plan.recipe = str(Path(path).parent / plan.recipe)
     plan.settings = plan.settings | overrides
     plan.arms = {str(arm): settings or {} for arm, settings in plan.arms.items()}
     for arm, settings in plan.arms.items():

@@ -24,7 +24,8 @@ from ..modeling.backbones import load_backbone
 from ..processing.target_finder import TargetFinder
 from ..processing.targets import TargetResolver
 from ..training.recipe import Recipe
-from ..training.running import changed_settings, load_data, run_recipe
+from ..training.resuming import changes, data_hashes, is_finished
+from ..training.running import load_data, run_recipe
 from .correlation import feature_correlations
 from .plan import Plan, Run
 from .synset_classifier import Encoded, SynsetClassifier, encode_labelled
@@ -64,9 +65,9 @@ class Experiment:
         recipe, folder = self.plan.recipe_of(run), self.plan.folder(run)
         if run.arm in self.plan.arms:
             self._train(recipe, run)
-        files = {}
+        files, of_run = {}, (recipe.settings, data_hashes(recipe), self.plan.feature_correlation)
         for own in self.test_sets:
-            depends_on = json.dumps([own.digest, recipe.settings, self.plan.feature_correlation], sort_keys=True)
+            depends_on = json.dumps([own.digest, *of_run], sort_keys=True)
             files[own.name] = folder / f"_outcome-{hashlib.sha256(depends_on.encode()).hexdigest()[:16]}.json"
         if missing := [self._cut(own, run) for own in self.test_sets if not files[own.name].exists()]:
             folder.mkdir(parents=True, exist_ok=True)
@@ -80,10 +81,10 @@ class Experiment:
         folder = self.plan.folder(run)
         if recipe.run.overwrite:
             raise WSDError("An experiment overwrites nothing. Choose another --output_dir.")
-        if not (folder / "model.safetensors").exists():
+        if not is_finished(folder):
             logger.warning(f"Training {folder}.")
             run_recipe(recipe, final_evaluation=False)  # Only the test sets' scores are reported.
-        elif changed := changed_settings(recipe, folder):
+        elif changed := changes(recipe, folder):
             raise WSDError(f"{folder} was trained with another {', '.join(changed)}. Choose another --output_dir.")
 
     @cached_property

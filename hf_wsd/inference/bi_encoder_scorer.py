@@ -71,7 +71,7 @@ class BiEncoderScorer:
             batch, senses = processor.collate_targets([items[index] for index in group])
             batch["sense_vectors"] = torch.stack([self.senses[identity] for identity in senses])
             with torch.no_grad(), autocast(precision, device):
-                logits = model(**{name: tensor.to(device) for name, tensor in batch.items()}).logits
+                logits = model(**{name: tensor.to(device) for name, tensor in batch.items()}, return_dict=True).logits
             for index, row in zip(group, logits.tolist(), strict=True):
                 scores[index] = row[: len(items[index].senses)]
             advance(len(group) / len(items))

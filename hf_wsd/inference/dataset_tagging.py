@@ -1,11 +1,14 @@
 """Adding a column of results to a `datasets` dataset."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
 from ..corpora import parse_record
 from ..errors import WSDError, suggestion
 from .results import Result, result_feature
+
+logger = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 256
 
@@ -22,6 +25,9 @@ def tag_dataset(wsd: Any, dataset: Any, column: str, output_column: str, top_k: 
         raise WSDError(f"The dataset has no column {column!r}, only {list(features)}.{suggestion(column, features)}")
     if output_column in features:
         raise WSDError(f"The dataset already has a column {output_column!r}. Choose another output_column.")
+    if options.get("num_proc") and wsd.model.device.type != "cpu":
+        logger.warning(f"The model is on {wsd.model.device}, which forked processes cannot use, so one process tags.")
+        del options["num_proc"]
     has_targets = "targets" in features and column in ("text", "tokens")
     return dataset.map(
         _tag_rows,

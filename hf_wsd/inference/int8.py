@@ -1,6 +1,7 @@
 """A linear map with 8-bit matrix products, for x86 processors that have no bf16."""
 
 import torch
+import xxhash
 from torch import Tensor, nn
 
 # Without VNNI the processor adds two products in 16 bits, and 2 × 255 × 63 is the most that fits.
@@ -22,6 +23,8 @@ class Int8Linear(nn.Module):
         self.scales = nn.Parameter(scales, requires_grad=False)
         self.offsets = nn.Parameter(torch.stack(offsets), requires_grad=False)
         self._packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        # `fingerprint` cannot read the packed weights.
+        self.source = nn.Buffer(torch.tensor(list(xxhash.xxh3_128_digest(levels.numpy().tobytes()))))
         self._zeros = torch.zeros(len(scales), dtype=torch.long)
 
     def forward(self, x: Tensor) -> Tensor:

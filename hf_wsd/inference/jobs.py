@@ -26,6 +26,17 @@ Input = tuple[dict[str, Any], Record]
 Row = tuple[dict[str, Any], list[Result]]
 
 
+def given_targets(raw: dict[str, Any], results: list[Result]) -> list[dict[str, Any]]:
+    """Return each result's target as the caller wrote it. A target that was found has no fields."""
+    return raw.get("targets") or [{}] * len(results)
+
+
+def further_fields(target: dict[str, Any], written: tuple[str, ...]) -> str | None:
+    """Return as JSON what a caller's target holds besides its offsets and the fields that are `written` elsewhere."""
+    fields = {name: value for name, value in target.items() if name not in ("start", "end", *written)}
+    return json.dumps(fields, ensure_ascii=False) if fields else None
+
+
 def input_parts(inputs: Iterable[Input]) -> Iterator[list[Input]]:
     return chunks(inputs, lambda pair: pair[1])
 
@@ -77,7 +88,7 @@ class Job:
                     logger.warning(f"{part[0][1].where}: the input, model or options have changed. Tagging it again.")
                     earlier.clear()
                 rows = tag_part(self.predictor, part, self.top_k, bar)
-                self.folder.mkdir(exist_ok=True)
+                self.folder.mkdir(0o700, exist_ok=True)  # The parts hold the text, which may be private.
                 with replacing(file) as temporary:
                     temporary.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 

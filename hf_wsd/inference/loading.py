@@ -4,9 +4,12 @@ from typing import Any
 
 from transformers import AutoConfig
 
+from ..devices import resolve_device
 from ..errors import WSDError, loading
 from ..inventory import SenseInventory
+from ..pretrained import model_folder
 from .architectures import Architecture, architecture_of
+from .pipeline import TASK, WordSenseDisambiguationPipeline
 
 
 def load_inventory(path: str | None, with_wordnet: bool, glosses: str | None = None) -> SenseInventory | None:
@@ -37,3 +40,16 @@ def load_saved(folder: str, model_settings: dict[str, Any], processor_settings: 
             architecture.model.from_pretrained(folder, **model_settings),
             architecture.processor.from_pretrained(folder, **processor_settings),
         )
+
+
+def load_pipeline(
+    model: str | None,
+    inventory: SenseInventory | None,
+    device: Any,
+    precision: str,
+    processor_settings: dict[str, Any] | None = None,
+) -> WordSenseDisambiguationPipeline:
+    """Return the pipeline of a folder, a Hub id or, for None, the default model."""
+    device = resolve_device(device)
+    loaded, processor = load_saved(model_folder(model), {}, processor_settings or {})
+    return WordSenseDisambiguationPipeline(loaded, processor, inventory, precision, device=device, task=TASK)

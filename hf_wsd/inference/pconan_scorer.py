@@ -55,10 +55,10 @@ class PconanScorer:
             for rows in length_batches(lengths, batch_tokens(device), batch_size):
                 batch = processor.collate([items[row]._replace(gold=()) for row in rows])
                 with torch.no_grad(), autocast(precision, device):
-                    logits = model(**batch.to(device)).logits
+                    logits = model(**batch.to(device), return_dict=True).logits
                 for row, scores in zip(rows, logits.tolist(), strict=True):
                     (number, index), senses = members[row], items[row].senses
                     scored[number, index] = scores[: len(senses)]
-                    decided[number][index] = senses[scores.index(max(scores))]
+                    decided[number][index] = senses[max(range(len(senses)), key=scores.__getitem__)]
                 advance(len(rows) / total)
         return [scored[target] for target in sorted(scored)]

@@ -7,15 +7,19 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import Pipeline
 
 from ..corpora import Record
 from ..corpora.records import parse_records
-from ..errors import WSDError, suggestion
+from ..devices import resolve_device
+from ..errors import WSDError, refuse_unknown
 from ..files import StrPath
 from ..inventory import SenseInventory
+from ..modeling.views import uncompiled
 from ..processing.processing_wsd import WSDProcessor
 from ..sharing import push_whole, save_whole
+from ..sharing.uploading import check_upload_options
 from .dataset_tagging import tag_dataset
 from .page import SHOWN_SENSES, Page, Tagged
 from .prediction import Predictor
@@ -24,7 +28,7 @@ from .results import Result, as_result
 logger = logging.getLogger(__name__)
 
 TASK = "word-sense-disambiguation"
-_PARAMETERS = ("top_k", "batch_size", "progress")
+_PARAMETERS = ("top_k", "batch_size", "progress", "num_workers")
 # English encoders have up to about 50,000 subwords, and multilingual ones 100,000 or more.
 _MULTILINGUAL_VOCABULARY = 80_000
 
@@ -70,7 +74,20 @@ class WordSenseDisambiguationPipeline(Pipeline):
                 "too small to be multilingual. Its answers are likely to be poor."
             )
         super().__init__(model=model, processor=processor, **kwargs)
-        self.predictor = Predictor(model, processor, precision)
+        if _has_joined_processes() and getattr(model, "hf_device_map", None) is None:
+            # The stock pipeline then ignores `device`, and leaves the model where it was loaded.
+            if kwargs.get("device") is not None or model.device.type == "cpu":
+                model.to(resolve_device(kwargs.get("device")))
+            self.device = model.device
+        self._predictor = Predictor(model, processor, precision)
+
+    @property
+    def predictor(self) -> Predictor:
+        """It follows `model` and `processor`, which a caller may replace."""
+        old = self._predictor
+        if old.model is not uncompiled(self.model) or old.processor is not self.processor:
+            self._predictor = Predictor(self.model, self.processor, old.precision)
+        return self._predictor
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Tag a string or a record, or many of them.
@@ -81,6 +98,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
             top_k: Add `candidates`, the best k senses, to each result.
             batch_size: The most sequences in one pass.
             progress: Whether long jobs show a bar on standard error.
+            num_workers: Taken as by any pipeline. It changes nothing, since no input has to be loaded or decoded.
         """
         if _is_one(inputs):
             (results,) = self.stream([inputs], **kwargs)
@@ -121,19 +139,23 @@ class WordSenseDisambiguationPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: StrPath, push_to_hub: bool = False, **kwargs: Any) -> None:
         """Save the model, the processor and a card. With `push_to_hub`, `kwargs` are those of that method."""
-        save_whole(self.model, self.predictor.processor, save_directory, **{} if push_to_hub else kwargs)
-        if push_to_hub:
-            self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
+        if not push_to_hub:
+            save_whole(self.model, self.processor, save_directory, None, **kwargs)
+            return
+        repo_id = kwargs.pop("repo_id", Path(save_directory).name)
+        check_upload_options(kwargs)
+        save_whole(self.model, self.processor, save_directory)
+        self.push_to_hub(repo_id, **kwargs)
 
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:  # type: ignore[override]
         """Upload what `save_pretrained` writes. It takes the stock arguments, and card metadata such as `license`."""
-        return push_whole(self.model, self.predictor.processor, repo_id, **kwargs)
+        return push_whole(self.model, self.processor, repo_id, kwargs)
 
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         kwargs.pop("local_files_only", None)  # `pipeline` uses it, and passes it on as well.
+        refuse_unknown(kwargs, _PARAMETERS, "The pipeline", "parameter")
+        kwargs.pop("num_workers", None)
         for name, value in kwargs.items():
-            if name not in _PARAMETERS:
-                raise WSDError(f"The pipeline has no parameter {name!r}.{suggestion(name, _PARAMETERS)}")
             if name != "progress" and value is not None and not (isinstance(value, Integral) and int(value) > 0):
                 raise WSDError(f"{name} must be a whole number above 0, not {value!r}.")
         postprocess = {"top_k": kwargs.pop("top_k")} if "top_k" in kwargs else {}
@@ -149,6 +171,10 @@ class WordSenseDisambiguationPipeline(Pipeline):
     def postprocess(self, model_outputs: Any, top_k: Any = None, **parameters: Any) -> list[Result]:
         record, predictions = model_outputs
         return [as_result(record, prediction, top_k) for prediction in predictions]
+
+
+def _has_joined_processes() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
 
 
 def _is_one(inputs: Any) -> bool:

@@ -29,6 +29,9 @@ def _cpu_features() -> set[str]:
 def resolve_precision(precision: str, model: PreTrainedModel) -> str:
     """Check `precision` and, for `auto`, take the first of bf16, int8 and fp32 that the device has."""
     device = model.device
+    for name, dtype in HALF_TYPES.items():
+        if model.dtype == dtype and precision in ("auto", "fp32", *HALF_TYPES):
+            return name  # Weights in half precision cannot be multiplied in another.
     if precision == "auto":
         if model.config.hidden_size < _MIN_WIDTH_TO_ROUND:
             return "fp32"

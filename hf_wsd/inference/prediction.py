@@ -1,6 +1,5 @@
 """The one prediction routine, behind the pipeline, the scorer and the trainer's evaluation."""
 
-import hashlib
 import math
 import os
 import threading
@@ -15,8 +14,10 @@ from transformers.utils.logging import is_progress_bar_enabled
 
 from ..collector import collector_paused
 from ..corpora import Record
+from ..errors import WSDError
 from ..inventory import PARTS_OF_SPEECH, Sense
 from ..modeling.fingerprint import fingerprint
+from ..modeling.views import uncompiled
 from ..processing import ResolvedTarget
 from ..processing.choices import settle
 from ..processing.targets import Choice
@@ -56,7 +57,7 @@ class Predictor:
     """
 
     def __init__(self, model: Any, processor: Any, precision: str = "auto") -> None:
-        self.model = model
+        self.model = uncompiled(model)
         self.processor = processor
         self.precision = precision
         check_pair(model, processor)
@@ -85,16 +86,9 @@ class Predictor:
 
     def identity(self) -> str:
         """Digest all that the predictions depend on."""
-        model, processor = self.model, self.processor
-        parts = (
-            [getattr(model.config, name) for name in model.config.setting_types()],
-            fingerprint(model),
-            resolve_precision(self.precision, model),
-            processor.to_dict(),
-            processor.inventory.digest(),
-            fingerprint(processor.target_finder.network),
-        )
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        model = self.model
+        precision = resolve_precision(self.precision, model)
+        return " ".join([fingerprint(model), model.config.digest(), precision, self.processor.digest()])
 
     def fill_cache(self, progress: bool = True) -> None:
         """Put on disk the gloss vectors of all the inventory's ambiguous words."""
@@ -107,7 +101,9 @@ class Predictor:
     @collector_paused()
     def predict_chunk(self, chunk: list[Record], bar: tqdm, batch_size: int | None = None) -> list[list[Prediction]]:
         """Predict for records all at once, and move a `progress_bar` on by their characters."""
-        if os.getpid() != _FIRST_PROCESS:
+        if is_forked():
+            if self.model.device.type != "cpu":
+                raise WSDError(f"A forked process cannot use a model on {self.model.device}. Use one process.")
             torch.set_num_threads(1)  # OpenMP's threads do not survive a fork, and waiting for them would hang.
         characters = sum(len(record.text) for record in chunk)
         end = bar.n + characters
@@ -122,6 +118,8 @@ class Predictor:
             bar.clear()  # The caller may print the results on the same terminal.
         scored = (target for _, targets in passages for target in targets if target.needs_scores)
         logits = dict(zip(map(id, scored), scores, strict=True))
+        if not math.isfinite(sum(map(sum, scores))):
+            self._refuse_scores(chunk, passages, logits)
         weight = self.scorer.reading_weight(self.model)
         return [
             [
@@ -130,6 +128,16 @@ class Predictor:
             ]
             for own in choices
         ]
+
+    def _refuse_scores(self, chunk: list[Record], passages: Any, logits: dict[int, list[float]]) -> None:
+        for record, (text, targets) in zip(chunk, passages, strict=True):
+            for own in targets:
+                if not all(map(math.isfinite, logits.get(id(own), ()))):
+                    raise WSDError(
+                        f"{record.where}: the model's scores for {text[own.target.start : own.target.end]!r} are not "
+                        "finite. Its weights are damaged, or overflow in half precision: load them as float32, "
+                        "and try the precision fp32."
+                    )
 
     def readings(self, records: Sequence[Record]) -> tuple[list[list[Choice]], list[tuple[str, list[ResolvedTarget]]]]:
         """Return each record's choices, and its text with every reading that is still in the running."""
@@ -156,6 +164,10 @@ class Predictor:
         if (state := (fingerprint(self.model), self.model.device, precision)) != self._rounded[0]:
             self._rounded = (state, rounded_view(self.model, precision))
         return self._rounded[1]
+
+
+def is_forked() -> bool:
+    return os.getpid() != _FIRST_PROCESS
 
 
 def _softmax(logits: list[float]) -> list[float]:

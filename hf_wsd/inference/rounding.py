@@ -8,9 +8,9 @@ import os
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from transformers import PreTrainedModel
+from torch import nn
 
+from ..modeling.adapters import is_adapted, with_adapters, without_adapters
 from ..modeling.views import eval_view
 from .int8 import Int8Linear
 from .precision import HALF_TYPES
@@ -20,27 +20,28 @@ from .precision import HALF_TYPES
 _KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
-def _merged_weight(adapted: Any) -> Tensor:
-    return adapted.base_layer.weight + sum(map(adapted.get_delta_weight, adapted.active_adapters))
+def _is_adapted_linear(module: Any) -> bool:
+    return is_adapted(module) and isinstance(module.get_base_layer(), nn.Linear)
 
 
 def _as_half(dtype: torch.dtype, module: Any) -> nn.Module | None:
     """Autocast rounds the other maps as it goes. Copies of those would be a little faster, and take 230 MB."""
-    if not hasattr(module, "base_layer"):
+    if not _is_adapted_linear(module):
         return None
-    merged: Any = nn.Linear(module.in_features, module.out_features, device="meta")
-    merged.weight = nn.Parameter(_merged_weight(module).to(dtype), requires_grad=False)
-    merged.bias, merged.base_layer = module.base_layer.bias, module.base_layer
+    exact = with_adapters(module)
+    merged: Any = nn.Linear(exact.in_features, exact.out_features, device="meta")
+    merged.weight = nn.Parameter(exact.weight.to(dtype), requires_grad=False)
+    merged.bias, merged.base_layer = exact.bias, without_adapters(module)
     return merged
 
 
 def _as_int8(module: Any) -> nn.Module | None:
     if isinstance(module, nn.Linear):
         return Int8Linear(module.weight, module.bias)
-    if not hasattr(module, "base_layer"):
+    if not _is_adapted_linear(module):
         return None
-    merged = Int8Linear(_merged_weight(module), module.base_layer.bias)
-    merged.base_layer = Int8Linear(module.base_layer.weight, module.base_layer.bias)
+    merged, plain = (Int8Linear(own.weight, own.bias) for own in (with_adapters(module), without_adapters(module)))
+    merged.base_layer = plain
     return merged
 
 
@@ -53,4 +54,5 @@ def rounded_view(model: Any, precision: str) -> Any:
         for name in _KERNEL_CACHES:
             os.environ.setdefault(name, "64")
     swap = _as_int8 if precision == "int8" else functools.partial(_as_half, HALF_TYPES[precision])
-    return eval_view(model, lambda child: eval_view(child, swap) if isinstance(child, PreTrainedModel) else None)
+    encoders = model.encoders()
+    return eval_view(model, lambda child: eval_view(child, swap) if child in encoders else None)

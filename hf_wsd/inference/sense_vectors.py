@@ -53,7 +53,8 @@ class SenseVectors:
         """Make sure that `senses` are here, as the present weights encode them. The model is in eval mode."""
         processor = self.processor
         wanted = {processor.sense_identity(sense): sense for sense in {id(own): own for own in senses}.values()}
-        state = (fingerprint(model), model.device, precision, processor.to_dict())
+        settings = model.config.digest(leaving_out=model.adjustable_settings)
+        state = (fingerprint(model), settings, model.device, precision, processor.to_dict())
         missing = [identity for identity in wanted if identity not in self._vectors]
         if state != self._state or len(self) + len(missing) > self.limit:
             self._state, self._vectors, missing = state, {}, list(wanted)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import xxhash
 from safetensors.torch import load, save
 from torch import Tensor
 
@@ -13,6 +14,14 @@ logger = logging.getLogger(__name__)
 
 _PAGE_BYTES = 4096
 _WAIT_SECONDS = 30
+
+
+def _checksum(key: str, content: bytes) -> bytes:
+    return xxhash.xxh3_64_digest(key.encode() + content)
+
+
+def _is_whole(key: str, blob: object) -> bool:
+    return isinstance(blob, bytes) and blob[:8] == _checksum(key, blob[8:])
 
 
 class VectorStore:
@@ -36,20 +45,24 @@ class VectorStore:
                     is_new = not database.execute("SELECT 1 FROM sqlite_master").fetchone()
                     for key in () if is_new else keys:
                         if row := database.execute("SELECT tensor FROM vectors WHERE key = ?", (key,)).fetchone():
-                            found[key] = load(row[0])["tensor"]
-        return found
+                            found[key] = row[0]
+        whole = {key: blob[8:] for key, blob in found.items() if _is_whole(key, blob)}
+        if len(whole) < len(found):
+            logger.warning(f"{len(found) - len(whole):,} vectors in {self.path} are damaged, and are computed again.")
+        return {key: load(content)["tensor"] for key, content in whole.items()}
 
     def write(self, tensors: Mapping[str, Tensor]) -> None:
         if self.failure or not tensors:
             return
-        rows = [(key, save({"tensor": tensor.clone()})) for key, tensor in tensors.items()]
+        contents = {key: save({"tensor": tensor.clone()}) for key, tensor in tensors.items()}
+        rows = [(key, _checksum(key, content) + content) for key, content in contents.items()]
         with self._forgiving():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self._connection() as database, database:
                 if self.max_bytes is not None:
                     database.execute(f"PRAGMA max_page_count = {self.max_bytes // _PAGE_BYTES}")
                 database.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, tensor BLOB)")
-                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
     def _connection(self) -> closing[sqlite3.Connection]:
         """One for each use, since a connection survives neither a fork nor a change of thread."""

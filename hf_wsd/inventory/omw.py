@@ -13,6 +13,8 @@ OMW_SUFFIX = ".tab"
 # MultiWordNet's marks for a concept that the language has no word for.
 _GAPS = ("gap!", "pseudogap!")
 _SYNSET = re.compile(r"\d{8}-[nvars]", re.IGNORECASE)
+_JOINT = re.compile(r"(?<=[\u3400-\u9fff])\+|(?<=[^+])\+(?=[\u3400-\u9fff])")
+_PARTICLE = re.compile(r"(?<=.)\+[的地得]$")
 
 
 @dataclass
@@ -53,6 +55,15 @@ def _cells(line: str) -> list[str]:
     return line.split(None, 2) or [""]
 
 
+def _spellings(lemma: str) -> list[str]:
+    """The Chinese wordnet writes `+` inside a word, mostly before a particle that a tokeniser may split off.
+
+    >>> _spellings("美丽+的"), _spellings("c++")
+    (['美丽的', '美丽'], ['c++'])
+    """
+    return list(dict.fromkeys(_JOINT.sub("", spelling) for spelling in (lemma, _PARTICLE.sub("", lemma))))
+
+
 def _add(file: OmwFile, synset: str, kind: str, values: list[str]) -> None:
     language, _, kind = kind.partition(":") if ":" in kind else ("", "", kind)
     if kind == "lemma" and values:
@@ -60,7 +71,8 @@ def _add(file: OmwFile, synset: str, kind: str, values: list[str]) -> None:
             raise WSDError(f"this row is in {language!r}, and those before it in {file.language!r}. Split the file.")
         file.language = language or file.language
         check_limit("the lemma", len(values[0]), MAX_TERM)
-        if (lemma := normalize_lemma(values[0])) not in (*_GAPS, *file.lemmas.get(synset, ())):
-            file.lemmas.setdefault(synset, []).append(lemma)
+        for lemma in _spellings(normalize_lemma(values[0])):
+            if lemma not in (*_GAPS, *file.lemmas.get(synset, ())):
+                file.lemmas.setdefault(synset, []).append(lemma)
     elif kind == "exe" and (sentence := re.sub(r"^\d+( |$)", "", max(values, key=len, default=""))):
         file.examples.setdefault(synset, []).append(sentence)

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from ..letters import plain_letters
+
 _LETTERS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 
 
@@ -43,7 +45,16 @@ class Sense:
 
 def normalize_lemma(lemma: str) -> str:
     """Spell a lemma as inventories do: `Fire engine` becomes `fire_engine`."""
-    return "_".join(unicodedata.normalize("NFC", lemma.lower()).split())
+    return "_".join(unicodedata.normalize("NFC", plain_letters(lemma).lower()).split())
+
+
+def normalize_sense_key(key: str) -> str:
+    """Spell a sense key as WordNet's index does. Other tools write a satellite as `%3`, or mark its head word.
+
+    >>> normalize_sense_key("Recent%3:00:00:past(a):00"), normalize_sense_key("past%3:00:00::")
+    ('recent%5:00:00:past:00', 'past%3:00:00::')
+    """
+    return re.sub(r"%3(?=:\d\d:\d\d:[^:])", "%5", re.sub(r"\((a|p|ip)\)(?=[:%])", "", key.lower()))
 
 
 def normalize_offset(text: str) -> str | None:

@@ -1,6 +1,6 @@
 """A set of senses, looked up by lemma or key."""
 
-import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from ..collector import collector_paused
 from ..errors import WSDError
@@ -18,12 +17,13 @@ from .graph import COLUMN, SynsetGraph, synset_number
 from .morphology import Exceptions, base_forms
 from .omw import OMW_SUFFIX
 from .pos import PARTS_OF_SPEECH, normalize_pos
-from .sense import Sense, normalize_lemma, normalize_offset
+from .sense import Sense, normalize_lemma, normalize_offset, normalize_sense_key
 from .table import (
     SENSE_FIELDS,
     metadata_of,
     read_parquet,
     sense_of,
+    table_digest,
     table_of,
     with_column,
     with_metadata,
@@ -125,9 +125,16 @@ class SenseInventory:
 
     def digest(self) -> str:
         """Return a hash of the whole content."""
-        sink = pa.BufferOutputStream()
-        pq.write_table(self._table, sink, compression="none", use_dictionary=False)
-        return hashlib.sha256(sink.getvalue()).hexdigest()
+        return self._digest
+
+    def has_own_text(self) -> bool:
+        """Tell whether it holds a sense or an example sentence that the package's WordNet does not."""
+        wordnet = SenseInventory.wordnet()
+        columns = (
+            (self._table["key"], wordnet._table["key"]),
+            (pc.list_flatten(self._table["examples"]), pc.list_flatten(wordnet._table["examples"])),
+        )
+        return self.name != wordnet.name or not all(pc.all(pc.is_in(*pair), min_count=0).as_py() for pair in columns)
 
     def merge(self, other: "SenseInventory | None" = None) -> "SenseInventory":
         """Return an inventory with these senses, and after them those of `other`, by default WordNet.
@@ -201,9 +208,34 @@ class SenseInventory:
                 rows[name] = own[0]
         return dict(zip(rows, self._senses_at(list(rows.values())), strict=True))
 
+    def find(self, name: str, lemmas: Iterable[str | None] = ()) -> Sense | None:
+        """Return the sense that a key, a synset's name or an offset stands for, or None.
+
+        A synset has a sense for each of its words. That of the first of `lemmas` is taken, where there is one.
+
+        >>> wordnet = SenseInventory.wordnet()
+        >>> wordnet.find("bank.n.02", ["bank"]).key, wordnet.find("recent%3:00:00:past:00").key
+        ('bank%1:14:00::', 'recent%5:00:00:past:00')
+        """
+        if name in self or (name := normalize_sense_key(name)) in self:
+            return self[name]
+        if numbered := re.fullmatch(r"(.+)\.([nvars])\.(\d{1,3})", name):
+            # nltk also takes a word's own sense number: `bank.n.02` is `depository_financial_institution.n.01`.
+            if name in self._row_by_synset:
+                found: Sense | None = next(self._senses_at([self._row_by_synset[name]]))
+            else:
+                rivals = [sense for sense in self.senses(numbered[1], numbered[2]) if sense.synset and self.is_english]
+                found = dict(enumerate(rivals, 1)).get(int(numbered[3]))
+        else:
+            found = self.synsets([name]).get(name)
+        if found is None or found.synset is None:
+            return None
+        of_lemmas = (sense for lemma in lemmas if lemma for sense in self.senses(lemma))
+        return next((sense for sense in of_lemmas if sense.synset == found.synset), found)
+
     def senses(self, lemma: str, pos: str | None = None) -> tuple[Sense, ...]:
         """Return the senses of exactly this lemma, first sense first. ADJ includes satellites."""
-        lemma = normalize_lemma(lemma)
+        lemma = lemma if lemma in self._rows_by_lemma else normalize_lemma(lemma)
         if lemma not in self._built:
             if lemma not in self._rows_by_lemma:
                 return ()
@@ -268,6 +300,14 @@ class SenseInventory:
         for row, lemma in enumerate(self._table["lemma"].to_pylist()):
             rows.setdefault(lemma, []).append(row)
         return rows
+
+    @cached_property
+    def _row_by_synset(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self._table["synset"].to_pylist())}
+
+    @cached_property
+    def _digest(self) -> str:
+        return table_digest(self._table)
 
     @cached_property
     def _lemma_by_key(self) -> dict[str, str]:

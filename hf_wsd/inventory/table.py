@@ -1,5 +1,6 @@
 """An inventory as an Arrow table, with a row for each sense, and as a Parquet file. `docs/data.md` has the format."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -71,6 +72,16 @@ def metadata_of(table: pa.Table) -> dict[str, Any]:
 
 def with_column(table: pa.Table, name: str, column: Any) -> pa.Table:
     return table.set_column(table.column_names.index(name), name, column)
+
+
+def table_digest(table: pa.Table) -> str:
+    """Hash the values, and not how Arrow lays them out, which saving and loading changes."""
+    digest = hashlib.sha256(table.schema.metadata[_METADATA_KEY])
+    for column in table.columns:
+        for values in (pc.list_value_length(column), pc.list_flatten(column)) if column.type.num_fields else (column,):
+            texts = pc.fill_null(values.cast(pa.string()), "\x1e").combine_chunks()
+            digest.update(pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\x1f")[0].as_buffer())
+    return digest.hexdigest()
 
 
 def read_parquet(path: StrPath) -> pa.Table:

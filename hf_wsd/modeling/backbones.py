@@ -1,6 +1,7 @@
 """Building and loading the encoder families that the models stand on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,7 @@ def load_backbone(
             if not hasattr(config, field):
                 raise WSDError(f"{name} has no setting {field!r}.{suggestion(field, config.to_dict())}")
             setattr(config, field, value)
-        return _without_pooler(
-            AutoModel.from_pretrained(name, config=config, dtype=torch.float32, use_safetensors=True, **hub_options)
-        )
+        return _without_pooler(AutoModel.from_pretrained(name, config=config, dtype=torch.float32, **hub_options))
 
 
 def build_backbone(config: PreTrainedConfig) -> PreTrainedModel:
@@ -63,17 +62,15 @@ def layers_of(backbone: PreTrainedModel) -> nn.ModuleList:
     return layers
 
 
-def add_adapters(backbone: PreTrainedModel, first_layer: int, rank: int, alpha: float) -> None:
-    """Put LoRA on every linear map from `first_layer` up."""
-    from peft import LoraConfig, inject_adapter_in_model  # Slow to import, and many models have no adapters.
-
-    targets = [
-        f"{LAYERS[backbone.config.model_type]}.{index}.{name}"
-        for index, layer in enumerate(layers_of(backbone))
-        for name, module in layer.named_modules()
-        if index >= first_layer and isinstance(module, nn.Linear)
-    ]
-    settings = LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets)  # type: ignore[arg-type]
-    inject_adapter_in_model(settings, backbone)
-    for path in targets:  # Under autocast, each input would be copied to fp32 and straight back.
-        backbone.get_submodule(path).cast_input_dtype_enabled = False  # type: ignore[assignment]
+@contextmanager
+def showing_attention(backbone: PreTrainedModel, wanted: bool) -> Iterator[None]:
+    """Switch to eager attention for a while, if its weights are `wanted`. The faster kinds never build them."""
+    before = backbone.config._attn_implementation
+    if not wanted or before == "eager":
+        yield
+        return
+    backbone.set_attn_implementation("eager")
+    try:
+        yield
+    finally:
+        backbone.set_attn_implementation(before)

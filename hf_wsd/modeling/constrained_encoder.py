@@ -43,13 +43,15 @@ def encode(
     token_types: Tensor,
     position_ids: Tensor,
     relative_positions: Tensor | None,
-) -> Tensor:
-    """Map word embeddings `[B, L, e]` to token vectors `[B, L, n]`.
+    **outputs: bool,
+) -> Any:
+    """Map word embeddings `[B, L, e]` to the stock encoder's output.
 
     Args:
         mask: `[B, L, L]`: true where the row may read the column.
         token_types, position_ids: `[B, L]`, both from 0.
         relative_positions: `[B, L, L]`: the row's position minus the column's, where `position_ids` do not say it.
+        outputs: `output_hidden_states` and `output_attentions`.
     """
     config = encoder.config
     if config.model_type in _ROBERTA:
@@ -65,14 +67,16 @@ def encode(
     inputs = {"inputs_embeds": embeddings, "position_ids": position_ids}
     if takes_relative_positions(config):
         distances = _distances(position_ids) if relative_positions is None else relative_positions
-        return _encode_deberta(encoder, encoder.embeddings(**inputs, token_type_ids=token_types), mask, distances)
+        return _encode_deberta(
+            encoder, encoder.embeddings(**inputs, token_type_ids=token_types), mask, distances, outputs
+        )
     if relative_positions is not None:
         raise WSDError(f"A {config.model_type} backbone takes no relative positions. Set positions to 'restarted'.")
     if config.model_type == "modernbert":
         near = _distances(position_ids).abs() <= config.sliding_window
-        masks = {"full_attention": mask, "sliding_attention": mask & near}
-        return encoder(**inputs, attention_mask={kind: _additive(own, embeddings) for kind, own in masks.items()})[0]
-    return encoder(**inputs, attention_mask=_additive(mask, embeddings), token_type_ids=token_types)[0]
+        masks = {"full_attention": _additive(mask, embeddings), "sliding_attention": _additive(mask & near, embeddings)}
+        return encoder(**inputs, **outputs, attention_mask=masks)
+    return encoder(**inputs, **outputs, attention_mask=_additive(mask, embeddings), token_type_ids=token_types)
 
 
 def _distances(position_ids: Tensor) -> Tensor:
@@ -83,10 +87,11 @@ def _additive(mask: Tensor, like: Tensor) -> Tensor:
     """Return the one form, `[B, 1, L, L]`, that eager attention and sdpa both read rightly."""
     device = like.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else like.dtype
-    return like.new_zeros(mask.shape).masked_fill(~mask, torch.finfo(dtype).min)[:, None]
+    lowest = max(torch.finfo(dtype).min, torch.finfo(like.dtype).min) / 2  # It fits both types, with a score added.
+    return like.new_zeros(mask.shape).masked_fill(~mask, lowest)[:, None]
 
 
-def _encode_deberta(encoder: Any, states: Tensor, mask: Tensor, distances: Tensor) -> Tensor:
+def _encode_deberta(encoder: Any, states: Tensor, mask: Tensor, distances: Tensor, outputs: dict[str, bool]) -> Any:
     """DeBERTa's own `forward` would drop the positions, so its layer stack is called directly."""
     stack = encoder.encoder
     precision: Any = nullcontext()
@@ -96,7 +101,7 @@ def _encode_deberta(encoder: Any, states: Tensor, mask: Tensor, distances: Tenso
         if stack.position_buckets > 0:
             distances = make_log_bucket_position(distances, stack.position_buckets, stack.max_relative_positions)
         distances = distances.long().repeat_interleave(encoder.config.num_attention_heads, 0)[None]
-    elif states.device.type == "cpu":
-        precision = torch.autocast("cpu", enabled=False)  # Version 1 masks bf16 scores with fp32's lowest value.
+    else:  # Version 1 masks half-precision scores with fp32's lowest value, which overflows.
+        precision = torch.autocast(states.device.type, enabled=False)
     with precision:
-        return stack(states, mask, output_hidden_states=False, relative_pos=distances)[0]
+        return stack(states, mask, relative_pos=distances, **{"output_hidden_states": False} | outputs)

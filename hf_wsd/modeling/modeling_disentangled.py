@@ -14,8 +14,9 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from ..errors import WSDError
-from .backbones import add_adapters, build_backbone
-from .base import LossTerms, WSDModel, gold_cross_entropy
+from .adapters import add_adapters
+from .backbones import build_backbone
+from .base import LossTerms, WSDModel, gold_cross_entropy, stock_forward
 from .configuration_disentangled import DisentangledBiEncoderConfig
 from .disentangling_head import ZeroStartLinear
 from .pooling import masked_mean, pool_unpadded, target_places
@@ -36,6 +37,7 @@ class DisentangledBiEncoderOutput(ModelOutput):
         logits: `[T, C]`. Places past a target's last candidate hold the lowest float.
         kl_target, kl_gloss: The KL terms per dimension, averaged over vectors. Given with `labels`.
         negatives: The cross-entropy of the gold senses against the batch's other senses. Given in training.
+        hidden_states, attentions: The context encoder's, if they were asked for.
     """
 
     loss: Tensor | None = None
@@ -43,6 +45,8 @@ class DisentangledBiEncoderOutput(ModelOutput):
     kl_target: Tensor | None = None
     kl_gloss: Tensor | None = None
     negatives: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
 
 
 class DisentangledBiEncoderForWSD(WSDModel):
@@ -201,6 +205,7 @@ class DisentangledBiEncoderForWSD(WSDModel):
                 senses = senses + self.related(len(senses), glosses, related_links)
             return self.gloss_side.project(senses)
 
+    @stock_forward
     def forward(
         self,
         context_input_ids: Tensor,
@@ -209,9 +214,13 @@ class DisentangledBiEncoderForWSD(WSDModel):
         candidate_glosses: Tensor,
         candidate_counts: Tensor,
         labels: Tensor | None = None,
+        in_counts: Tensor | None = None,
         context_states: Tensor | None = None,
         target_vectors: Tensor | None = None,
         sense_vectors: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
+        return_dict: bool | None = None,
         **sense_inputs: Tensor,
     ) -> DisentangledBiEncoderOutput:
         """Score T targets in W windows against S distinct senses.
@@ -221,17 +230,30 @@ class DisentangledBiEncoderForWSD(WSDModel):
             target_spans: `[T, 3]`: each target's window, first subword, and end.
             candidate_glosses: `[T, C]`: which of the senses each candidate is, or -1 past the last.
             candidate_counts: `[T, C]`: each candidate's tag count.
-            labels: `[T, C]`: true for gold candidates.
+            labels: `[T, C]`: 1 for gold candidates.
+            in_counts: `[T]`: true where the tag counts were taken on this very target, among others.
             context_states, target_vectors: What `frozen_parts` describes, if it is known.
             sense_vectors, sense_inputs: The result of `encode_senses`, or else its arguments.
         """
+        encoded: Mapping[str, Any] = {}
+        if output_hidden_states or output_attentions:
+            wanted = bool(output_hidden_states), bool(output_attentions)
+            encoded = self.context_tower.inspect(context_input_ids, context_attention_mask, *wanted)
+            places, inside = target_places(target_spans, self.config.target_pooling)
+            target_vectors = masked_mean(encoded["last_hidden_state"][places], inside)
         targets = self.encode_targets(
             context_input_ids, context_attention_mask, target_spans, context_states, target_vectors
         )
         senses = self.encode_senses(**sense_inputs) if sense_vectors is None else sense_vectors
         with _exactly(targets):
             gold = None if labels is None else labels.bool()
-            return self._score(targets, senses, candidate_glosses, candidate_counts, gold)
+            if self.training and gold is not None and in_counts is not None:
+                # A count that holds the target itself would give its sense away.
+                candidate_counts = (candidate_counts - (gold & in_counts[:, None]).long()).clamp(min=0)
+            output = self._score(targets, senses, candidate_glosses, candidate_counts, gold)
+        return dataclasses.replace(
+            output, hidden_states=encoded.get("hidden_states"), attentions=encoded.get("attentions")
+        )
 
     def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
         terms = {name: (output[name], args.kl_weight) for name in ("kl_target", "kl_gloss") if name in output}
@@ -294,9 +316,6 @@ class DisentangledBiEncoderForWSD(WSDModel):
         logits = scores.gather(1, candidates.clamp(min=0))
         negatives = _against_others(scores, candidates, labels) if self.training and labels is not None else None
         if self.prior_weight is not None:
-            if self.training and labels is not None:
-                # The counts were taken on the training corpus, so each target has counted itself.
-                counts = (counts - labels.to(counts.dtype)).clamp(min=0)
             factor = 1.0 if self.training else config.prediction_prior_factor
             logits = logits + factor * self.prior_weight * torch.log(counts + 0.5)
         if not self.training:

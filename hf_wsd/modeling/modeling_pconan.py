@@ -11,11 +11,11 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from ..errors import WSDError
-from .backbones import build_backbone
-from .base import LossTerms, WSDModel, gold_cross_entropy
+from .backbones import build_backbone, showing_attention
+from .base import LossTerms, WSDModel, gold_cross_entropy, stock_forward
 from .configuration_pconan import PconanConfig
 from .constrained_encoder import encode
-from .perturbation import adversarial_step, initial_noise, kl_divergence
+from .perturbation import RandomState, adversarial_step, initial_noise, kl_divergence
 from .roles import Role
 
 
@@ -27,11 +27,14 @@ class PconanOutput(ModelOutput):
         loss: The cross-entropy, averaged over the targets that have a gold sense. Given with `labels`.
         logits: `[T, C]`. Places without a candidate hold the lowest float.
         last_hidden_state: `[B, L, n]`. Given with `output_hidden_states`.
+        hidden_states, attentions: The encoder's, if they were asked for.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
     last_hidden_state: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
 
 
 class PconanForWSD(WSDModel):
@@ -65,6 +68,7 @@ class PconanForWSD(WSDModel):
     def get_input_embeddings(self) -> Any:
         return self.encoder.get_input_embeddings()
 
+    @stock_forward
     def forward(
         self,
         input_ids: Tensor,
@@ -76,7 +80,9 @@ class PconanForWSD(WSDModel):
         relative_positions: Tensor | None = None,
         labels: Tensor | None = None,
         perturbation: Tensor | None = None,
-        output_hidden_states: bool = False,
+        output_hidden_states: bool | None = None,
+        output_attentions: bool | None = None,
+        return_dict: bool | None = None,
     ) -> PconanOutput:
         """Score T targets in B sequences. A target has one sequence, or more if its candidates need them.
 
@@ -85,16 +91,20 @@ class PconanForWSD(WSDModel):
             attention_mask: `[B, L, L]`: true where the row may read the column.
             candidate_places: `[T, C]`: where each candidate's `<def>` is, as sequence × L + index, or -1.
             relative_positions: `[B, L, L]`: the row's position minus the column's. For DeBERTa.
-            labels: `[T, C]`: true for gold candidates.
+            labels: `[T, C]`: 1 for gold candidates.
             perturbation: `[B, L, e]`: r of Eq. 1, in units of each token embedding's root mean square.
         """
+        if self.training and perturbation is None:
+            self._before_clean_pass = RandomState(input_ids.device)
         embeddings = self.get_input_embeddings()(input_ids) + nn.functional.embedding(roles, self.role_vectors)
         if perturbation is not None:
             scale = embeddings.detach().float().square().mean(2, keepdim=True).sqrt()
             embeddings = (embeddings + scale * perturbation).to(embeddings.dtype)
-        states = encode(
-            self.encoder, embeddings, attention_mask.bool(), token_type_ids, position_ids, relative_positions
-        )
+        inputs: Any = embeddings, attention_mask.bool(), token_type_ids, position_ids, relative_positions
+        outputs = {"output_hidden_states": bool(output_hidden_states), "output_attentions": bool(output_attentions)}
+        with showing_attention(self.encoder, outputs["output_attentions"]):
+            encoded = encode(self.encoder, *inputs, **outputs)
+        states = encoded.last_hidden_state
         markers = states.flatten(0, 1)[candidate_places.clamp(min=0)]
         with torch.autocast(states.device.type, enabled=False):  # Half precision would make close scores tie.
             logits = self.scorer(markers.to(self.scorer.weight.dtype)).squeeze(2).float()
@@ -103,6 +113,8 @@ class PconanForWSD(WSDModel):
             loss=None if labels is None else gold_cross_entropy(logits, labels.bool()),  # Eq. 2
             logits=logits,
             last_hidden_state=states if output_hidden_states else None,
+            hidden_states=encoded.hidden_states,
+            attentions=encoded.attentions,
         )
 
     def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
@@ -114,12 +126,16 @@ class PconanForWSD(WSDModel):
             raise WSDError("The perturbation needs a gradient that reentrant checkpointing lacks. Unset use_reentrant.")
         labelled, symmetric = inputs["labels"].any(1), args.perturbation_symmetric
 
+        def rerun(perturbation: Tensor) -> Any:
+            with self._before_clean_pass.replayed():  # With other dropout masks, the term would mostly measure them.
+                return self(**inputs, perturbation=perturbation, return_dict=True)
+
         def divergence(clean: Tensor, perturbation: Tensor) -> Tensor:
-            perturbed = self(**inputs, perturbation=perturbation).logits
+            perturbed = rerun(perturbation).logits
             return kl_divergence(clean, perturbed, symmetric)[labelled].sum() / labelled.sum().clamp(min=1)
 
         def steepened(noise: Tensor) -> Tensor:
-            return divergence(output.logits.detach(), noise) if symmetric else self(**inputs, perturbation=noise).loss
+            return divergence(output.logits.detach(), noise) if symmetric else rerun(noise).loss
 
         shape = (*inputs["input_ids"].shape, self.role_vectors.shape[1])
         perturbation = initial_noise(shape, args.perturbation_noise, self.device)

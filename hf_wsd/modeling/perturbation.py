@@ -1,12 +1,41 @@
 """Pconan's perturbation (Fukumoto and Asakawa, Eq. 1 and 3)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
 # The direction's loss is multiplied by this, so that its gradient does not underflow in fp16.
 _LOSS_SCALE = 1024.0
+
+
+class RandomState:
+    """The state of a device's generator, from which a later pass can draw the same dropout masks."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.state = self._get()
+
+    @contextmanager
+    def replayed(self) -> Iterator[None]:
+        present = self._get()
+        self._set(self.state)
+        try:
+            yield
+        finally:
+            self._set(present)
+
+    def _get(self) -> Tensor:
+        if self.device.type == "cpu":
+            return torch.get_rng_state()
+        return torch.get_device_module(self.device).get_rng_state(self.device)
+
+    def _set(self, state: Tensor) -> None:
+        if self.device.type == "cpu":
+            torch.set_rng_state(state)
+        else:
+            torch.get_device_module(self.device).set_rng_state(state, self.device)
 
 
 def kl_divergence(logits: Tensor, other: Tensor, symmetric: bool) -> Tensor:

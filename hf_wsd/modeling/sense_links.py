@@ -10,12 +10,16 @@ from .disentangling_head import ZeroStartLinear
 
 
 def inverse_norm(x: Tensor) -> Tensor:
-    """Multiplying by this has a much cheaper gradient than dividing by the norm."""
-    return 1 / torch.linalg.vector_norm(x, dim=-1, keepdim=True).clamp(min=1e-12)
+    """Multiplying by this has a much cheaper gradient than dividing by the norm.
+
+    It is in fp32 or better: in fp16 the floor would be 0, and a zero vector would become `nan`.
+    """
+    dtype = torch.promote_types(x.dtype, torch.float32)
+    return 1 / torch.linalg.vector_norm(x, dim=-1, keepdim=True, dtype=dtype).clamp(min=1e-12)
 
 
 def unit_rms(x: Tensor) -> Tensor:
-    return x * (inverse_norm(x) * math.sqrt(x.shape[-1]))
+    return (x * (inverse_norm(x) * math.sqrt(x.shape[-1]))).to(x.dtype)
 
 
 class LinkedMean(nn.Module):

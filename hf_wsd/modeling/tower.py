@@ -1,5 +1,6 @@
 """One side of the bi-encoder: an encoder, cut into a frozen lower part and a tuned upper part."""
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from .backbones import LAYERS, MLP, layers_of
+from .adapters import is_adapted, without_adapters
+from .backbones import LAYERS, MLP, layers_of, showing_attention
 from .views import eval_view, with_submodules
 
 
@@ -91,11 +93,19 @@ class Tower:
             if hasattr(module, "final_norm"):
                 cuts["final_norm"] = nn.Identity()
             module = with_submodules(module, cuts)
-        return eval_view(module, lambda child: getattr(child, "base_layer", None))
+        return eval_view(module, lambda child: without_adapters(child) if hasattr(child, "base_layer") else None)
 
     def whole_module(self) -> PreTrainedModel:
         """Return the encoder that this side amounts to at prediction time."""
         return self.frozen_module() if self.tuning == "frozen" else self.encoder
+
+    def inspect(self, input_ids: Tensor, attention_mask: Tensor, hidden_states: bool, attentions: bool) -> Any:
+        """Return the stock encoder's whole output, with none of the short cuts that a call takes."""
+        # transformers hooks into a module's layers when it is first asked, and a view would do so on every call.
+        is_view = self.tuning == "frozen" and any(map(is_adapted, self.encoder.modules()))
+        module = copy.deepcopy(self.frozen_module()) if is_view else self.encoder
+        with showing_attention(module, attentions):
+            return module(input_ids, attention_mask, output_hidden_states=hidden_states, output_attentions=attentions)
 
     @torch.no_grad()
     def frozen_states(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:

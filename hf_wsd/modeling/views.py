@@ -13,7 +13,13 @@ from torch import nn
 M = TypeVar("M", bound=nn.Module)
 
 
+def uncompiled(module: M) -> M:
+    """Take off `torch.compile`'s wrapper, which passes every assignment on to the module inside it."""
+    return vars(module)["_modules"].get("_orig_mod", module)
+
+
 def _shallow_copy(module: M) -> M:
+    module = uncompiled(module)
     clone = copy.copy(module)
     clone._modules = dict(module._modules)
     vars(clone).pop("forward", None)  # A patched `forward` is bound to the original.
@@ -33,7 +39,7 @@ def eval_view(module: M, swap: Callable[[nn.Module], nn.Module | None]) -> M:
     """Return a view in eval mode, in which each submodule is replaced by what `swap` gives, if anything."""
     view = _shallow_copy(module)
     view.training = False
-    for name, child in module.named_children():
-        swapped = swap(child)
+    for name, child in uncompiled(module).named_children():
+        swapped = swap(uncompiled(child))
         view._modules[name] = eval_view(child, swap) if swapped is None else swapped
     return view

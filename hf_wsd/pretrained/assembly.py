@@ -14,7 +14,7 @@ from huggingface_hub import snapshot_download, try_to_load_from_cache
 from safetensors.torch import load_file
 
 from ..errors import WSDError, loading
-from ..files import cache_folder
+from ..files import cache_folder, sha256
 from ..inventory.sense_inventory import WORDNET_FILE
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
@@ -42,11 +42,6 @@ def default_model() -> str:
 def model_folder(name: str | None) -> str:
     """Return `name`, or the default model's folder for None and `"default"`."""
     return default_model() if name in (None, "default") else str(name)
-
-
-def sha256(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def assemble(source: Path, cache: Path) -> Path:

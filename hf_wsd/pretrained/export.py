@@ -8,10 +8,11 @@ import torch
 from safetensors.torch import save
 
 from ..errors import WSDError
+from ..files import sha256
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
 from ..sharing.history import data_name
-from .assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder, sha256
+from .assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder
 
 #: The files that a backbone and its tokenizer are loaded from, where they exist.
 _BACKBONE_FILES = (

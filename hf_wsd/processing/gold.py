@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list[Record]:
     """Return the records with any missing lemma and part of speech taken from the gold sense.
 
-    A gold sense may be named by its synset. One that is no candidate is an error. The exception is a
-    key of the target's own lemma that the inventory lacks, as keys from another WordNet version are,
+    A gold sense may have any name that `SenseInventory.find` knows. One that is no candidate is an error. The
+    exception is a key of the target's own lemma that the inventory lacks, as keys from another WordNet version are,
     or a BabelNet id that an XL-WSD inventory does not list for the lemma: those are counted and reported.
     """
     lacking: list[str] = []
@@ -25,25 +25,30 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
     def align(record: Record, index: int, target: Target) -> Target:
         if not target.gold:
             return target
+        names = target.gold
         lemmas: set[str | None] = set()
+
+        def key_of(name: str) -> str:
+            sense = resolver.named(name, record.text, target)
+            return name if sense is None else sense.key
+
         if target.candidates is not None:
-            offered = [candidate.sense for candidate in target.candidates]
+            keys = {own.sense: key_of(own.sense) if own.definition is None else own.sense for own in target.candidates}
+            offered = list(keys.values())
+            target = replace(target, gold=tuple(keys.get(name) or key_of(name) for name in target.gold))
         else:
             senses_of = {
                 (lemma, pos): resolver.senses(lemma, pos, record.text[start:end])
                 for start, end, lemma, pos in resolver.analyses(record.text, target)
             }
             offered = [sense.key for senses in senses_of.values() for sense in senses]
-            by_synset = {sense.synset: sense.key for senses in senses_of.values() for sense in reversed(senses)}
-            target = replace(
-                target, gold=tuple(key if key in offered else by_synset.get(key, key) for key in target.gold)
-            )
+            target = replace(target, gold=tuple(name if name in offered else key_of(name) for name in target.gold))
             lemmas = {target.lemma, *(lemma for lemma, _ in senses_of)}
             for (lemma, pos), senses in senses_of.items():
                 if any(sense.key in target.gold for sense in senses):
                     target = replace(target, lemma=lemma, pos=pos)
                     break
-        for key in target.gold:
+        for key, name in zip(target.gold, names, strict=True):
             if key in offered:
                 continue
             spelled = split_sense_key(key)
@@ -52,7 +57,7 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
             if not (other_version or (babelnet and (offered or not resolver.inventory.is_english))):
                 listed = ", ".join(offered[:3]) + (f" and {len(offered) - 3} more" if len(offered) > 3 else "")
                 raise WSDError(
-                    f"{record.locate(index)}: the gold sense {key!r} is not one of its candidates "
+                    f"{record.locate(index)}: the gold sense {name!r} is not one of its candidates "
                     f'({listed or "it has none"}). Check its "gold", "lemma" and "pos".'
                 )
             lacking.append(f"{key!r} at {record.locate(index)}")

@@ -28,6 +28,7 @@ class Item(NamedTuple):
     placement: Placement
     senses: tuple[Sense, ...]
     gold: tuple[str, ...]
+    in_counts: bool = False
 
 
 class DisentangledBiEncoderProcessor(WSDProcessor):
@@ -81,10 +82,10 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         """Return the arguments of the model's `forward` for one record or several.
 
         Row i of the model's `logits` is the i-th target, counting through the records, and column j is its
-        j-th candidate. `labels` is there if any target has a gold sense.
+        j-th candidate. `labels` is there if any target has the field `gold`.
         """
-        passages = self._resolved(records, return_tensors)
-        return self.collate([item for text, targets in passages for item in self.items(text, targets)])
+        passages, labelled = self._resolved(records, return_tensors)
+        return self.collate([item for text, targets in passages for item in self.items(text, targets)], labelled)
 
     def training_examples(self, text: str, targets: Sequence[ResolvedTarget], rng: random.Random) -> list[list[Item]]:
         windows: dict[Ids, list[Item]] = {}
@@ -99,7 +100,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         spans = [(resolved.target.start, resolved.target.end) for resolved in targets]
         placements = place_targets(self.tokenizer, text, spans, self.max_context_length)
         return [
-            Item(placement, resolved.senses, resolved.target.gold)
+            Item(placement, resolved.senses, resolved.target.gold, resolved.target.in_counts)
             for placement, resolved in zip(placements, targets, strict=True)
         ]
 
@@ -115,13 +116,13 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         links = (sense.synset or sense.lemma, sense.examples) if self.sense_links else ()
         return self.gloss_text(sense), sense.lexicographer_file, *links
 
-    def collate(self, items: Sequence[Item]) -> BatchFeature:
-        """Batch items. Each window and each sense is in the batch once."""
+    def collate(self, items: Sequence[Item], labelled: bool = False) -> BatchFeature:
+        """Batch items. Each window and each sense is in the batch once. `labelled` asks for labels in any case."""
         batch, senses = self.collate_targets(items)
-        # Encoders cannot take an empty batch.
-        return BatchFeature(
-            batch | self.collate_senses(list(senses.values()) or [_NO_SENSE], True) | self._labels(items)
-        )
+        batch |= self.collate_senses(list(senses.values()) or [_NO_SENSE], True)  # Encoders cannot take an empty batch.
+        if any(item.in_counts for item in items):
+            batch["in_counts"] = torch.tensor([item.in_counts for item in items])
+        return BatchFeature(batch | self._labels(items, labelled))
 
     def collate_targets(self, items: Sequence[Item]) -> tuple[dict[str, Tensor], dict[Hashable, Sense]]:
         """Return the targets' tensors, and by identity the senses that `candidate_glosses` counts through."""
@@ -131,7 +132,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
         identities = {key: self.sense_identity(sense) for key, sense in distinct.items()}
         senses = {identities[key]: sense for key, sense in distinct.items()}
         rows = {identity: row for row, identity in enumerate(senses)}
-        spans = [(windows.setdefault(window, len(windows)), start, end) for (window, start, end), _, _ in items]
+        spans = [(windows.setdefault(window, len(windows)), start, end) for (window, start, end), *_ in items]
         ids, mask = pad_ids(list(windows), self.tokenizer.pad_token_id)
         batch = {
             "context_input_ids": ids,

@@ -118,11 +118,12 @@ class PconanProcessor(WSDProcessor):
         """
         rng = random.Random(random.getrandbits(64)) if training else None
         items = []
-        for text, targets in self._resolved(records, return_tensors):
+        passages, labelled = self._resolved(records, return_tensors)
+        for text, targets in passages:
             passage = self.passage(text, targets)
             decided = self._gold_senses(passage) if training else self.sole_senses(passage)
             items += [self.item(passage, index, decided, rng) for index in range(len(targets))]
-        return self.collate(items)
+        return self.collate(items, labelled)
 
     def training_examples(
         self, text: str, targets: Sequence[ResolvedTarget], rng: random.Random
@@ -184,7 +185,7 @@ class PconanProcessor(WSDProcessor):
         )
         return PconanItem(fit(layout, self._length_limit), senses, gold)
 
-    def collate(self, items: Sequence[PconanItem]) -> BatchFeature:
+    def collate(self, items: Sequence[PconanItem], labelled: bool = False) -> BatchFeature:
         layouts = [layout for item in items for layout in item.layouts]
         # `[CLS]` sums up all that it reads, and sequential positions barely tell it which gloss is its own.
         special = self._special._replace(marker=self._colon) if self.positions == "sequential" else self._special
@@ -207,7 +208,7 @@ class PconanProcessor(WSDProcessor):
         cells = [(row, gloss.column) for row, item in enumerate(items) for own in item.layouts for gloss in own.glosses]
         markers = (roles == Role.DEFINITION) & (owners != owners.roll(1, 1))
         places[torch.tensor(cells, dtype=torch.long).view(-1, 2).unbind(1)] = markers.flatten().nonzero()[:, 0]
-        return BatchFeature(batch | {"candidate_places": places} | self._labels(items))
+        return BatchFeature(batch | {"candidate_places": places} | self._labels(items, labelled))
 
     def _gold_senses(self, passage: Passage) -> dict[int, Sense]:
         return self.sole_senses(passage) | {

@@ -1,23 +1,29 @@
 """What every processor has: a tokenizer, a sense inventory and a target finder, saved together."""
 
 import copy
+import hashlib
 import inspect
+import json
 import random
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from huggingface_hub import HfApi
 from torch import Tensor
 from transformers import AutoTokenizer, ProcessorMixin
 from transformers.utils import cached_file
 
 from ..auto_classes import InstalledCode, auto_map, save_module
 from ..corpora.records import parse_records
-from ..errors import WSDError, loading, suggestion
+from ..errors import WSDError, loading, refuse_unknown
 from ..files import FORMAT_VERSION, StrPath, check_format_version
+from ..folders import finish_update
 from ..inventory import SenseInventory
 from ..modeling.backbones import HUB_OPTIONS
+from ..modeling.fingerprint import fingerprint
+from ..repositories import create_repository
 from .gold import align_with_gold
 from .padding import pad
 from .target_finder import TargetFinder
@@ -72,6 +78,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
     def from_pretrained(cls, pretrained_model_name_or_path: StrPath, **kwargs: Any) -> Self:  # type: ignore[override]
         """Load a saved processor. Arguments of the constructor override what was saved."""
         name = str(pretrained_model_name_or_path)
+        finish_update(Path(name, kwargs.get("subfolder") or ""))
         hub_options = {option: kwargs[option] for option in (*HUB_OPTIONS, "subfolder") if option in kwargs}
         saved, _ = cls.get_processor_dict(name, **hub_options)
         if saved.get("processor_class") != cls.__name__:
@@ -91,6 +98,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
     def save_pretrained(self, save_directory: StrPath, push_to_hub: bool = False, **kwargs: Any) -> list[str]:
         folder = Path(save_directory)
         folder.mkdir(parents=True, exist_ok=True)
+        finish_update(folder)
         self.inventory.save(folder / INVENTORY_FILE)
         self.target_finder.save(folder / FINDER_FILE)
         save_module(folder)
@@ -98,6 +106,23 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
         if push_to_hub:  # The stock upload would miss the two files above.
             self.push_to_hub(kwargs.pop("repo_id", folder.name), **kwargs)
         return [*files, str(folder / INVENTORY_FILE), str(folder / FINDER_FILE)]
+
+    def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: Any = None, **kwargs: Any) -> Any:
+        """Upload the processor alone. With your own senses or sentences, a new repository is private by default."""
+        refuse_unknown(kwargs, inspect.signature(super().push_to_hub).parameters, "push_to_hub")
+        repo_id = create_repository(HfApi(token=token), repo_id, private, self.inventory.has_own_text())
+        return super().push_to_hub(repo_id, token=token, **kwargs)
+
+    def digest(self) -> str:
+        """Hash all that the processor's output depends on."""
+        finder, tokenizer = self.target_finder, json.loads(self.tokenizer.backend_tokenizer.to_str())
+        parts = (
+            [getattr(self, name) for name in self.setting_names()],
+            self.inventory.digest(),
+            (fingerprint(finder.network), finder.threshold, list(finder.ids)),
+            [tokenizer[name] for name in ("normalizer", "pre_tokenizer", "model")],
+        )
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings. The stock method would deep-copy the inventory."""
@@ -118,9 +143,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
 
     @classmethod
     def check_setting_names(cls, names: Iterable[str]) -> None:
-        known = {"inventory", "target_finder", *cls.setting_names()}
-        for field in set(names) - known:
-            raise WSDError(f"{cls.__name__} has no setting {field!r}.{suggestion(field, known)}")
+        refuse_unknown(names, {"inventory", "target_finder", *cls.setting_names()}, cls.__name__, "setting")
 
     def training_examples(self, text: str, targets: Sequence[ResolvedTarget], rng: random.Random) -> list[Any]:
         """Return a record's examples. Each is a list of items that are encoded together, for `collate`."""
@@ -134,15 +157,17 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
         """Return how many tokens an example adds to a batch."""
         raise NotImplementedError
 
-    def _resolved(self, records: Any, return_tensors: str) -> list[tuple[str, list[ResolvedTarget]]]:
-        """Check the arguments of `__call__`, and return each record's text and targets."""
+    def _resolved(self, records: Any, return_tensors: str) -> tuple[list[tuple[str, list[ResolvedTarget]]], bool]:
+        """Check the arguments of `__call__`. Return each record's text and targets, and whether they may have gold."""
         if return_tensors != "pt":
             raise WSDError('The processor returns PyTorch tensors only: use return_tensors="pt".')
-        parsed = parse_records([records] if isinstance(records, str | Mapping) else records)
-        passages = [(record.text, self.resolver.resolve(record)) for record in align_with_gold(parsed, self.resolver)]
+        if isinstance(records, str | Mapping):
+            records = [records]
+        parsed = align_with_gold(parse_records(records), self.resolver)
+        passages = [(record.text, self.resolver.resolve(record)) for record in parsed]
         if not any(targets for _, targets in passages):
             raise WSDError("These records have no targets, so there is nothing to score.")
-        return passages
+        return passages, any(map(_has_place_for_gold, records))
 
     def _cached_subwords(self, texts: Sequence[str]) -> list[Sequence[int]]:
         """Tokenise glosses. The same ones come up again and again, so the results are kept."""
@@ -154,7 +179,15 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
         return [known[text] for text in texts]
 
     @staticmethod
-    def _labels(items: Sequence[Any]) -> dict[str, Tensor]:
-        if not any(item.gold for item in items):
+    def _labels(items: Sequence[Any], labelled: bool) -> dict[str, Tensor]:
+        """They are whole numbers, since `Trainer.predict` pads with -100, which as a truth value would mean gold."""
+        if not (labelled or any(item.gold for item in items)):
             return {}
-        return {"labels": pad([[sense.key in item.gold for sense in item.senses] for item in items], False)}
+        return {"labels": pad([[sense.key in item.gold for sense in item.senses] for item in items], 0)}
+
+
+def _has_place_for_gold(record: Any) -> bool:
+    """Every batch of a partly labelled dataset needs labels, or their rows would not line up with the logits'."""
+    if not isinstance(record, Mapping) or "targets" not in record:
+        return False
+    return record["targets"] is None or any("gold" in target for target in record["targets"])

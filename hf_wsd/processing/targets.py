@@ -1,6 +1,6 @@
 """From a record to its targets' lemmas, parts of speech and candidate senses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -129,7 +129,8 @@ class TargetResolver:
     def _candidates(self, record: Record, index: int, lemma: str | None, pos: str | None) -> tuple[Sense, ...]:
         target = (record.targets or ())[index]
         if target.candidates is not None:
-            return tuple(self._sense(candidate, lemma, record, index) for candidate in target.candidates)
+            senses = (self._sense(candidate, lemma, record, index) for candidate in target.candidates)
+            return tuple({sense.key: sense for sense in senses}.values())  # One may be named by key and by synset.
         return self.senses(lemma, pos, record.text[target.start : target.end]) if lemma else ()
 
     def analyses(self, text: str, target: Target) -> list[FoundTarget]:
@@ -149,14 +150,23 @@ class TargetResolver:
             pairs += [(reading.lemma, reading.pos) for reading in everyday if reading.pos not in covered]
         return [FoundTarget(target.start, target.end, lemma, pos) for lemma, pos in pairs if target.pos in (None, pos)]
 
+    def named(self, name: str, text: str, target: Target) -> Sense | None:
+        """Return the sense that a key or a synset stands for at this target."""
+
+        def lemmas() -> Iterator[str | None]:  # Only a synset needs them.
+            yield target.lemma
+            yield from (analysis.lemma for analysis in self.analyses(text, target))
+
+        return self.inventory.find(name, lemmas())
+
     def _sense(self, candidate: Candidate, lemma: str | None, record: Record, index: int) -> Sense:
+        target = (record.targets or ())[index]
         if candidate.definition is None:
-            if candidate.sense not in self.inventory:
+            if (sense := self.named(candidate.sense, record.text, target)) is None:
                 raise WSDError(
                     f"{record.locate(index)}: the candidate {candidate.sense!r} has no definition "
                     f"and is not in {self.inventory.name}."
                 )
-            return self.inventory[candidate.sense]
-        target = (record.targets or ())[index]
+            return sense
         lemma = lemma or normalize_lemma(record.text[target.start : target.end])
         return Sense(candidate.sense, lemma, candidate.definition, examples=candidate.examples)

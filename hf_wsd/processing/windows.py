@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..letters import plain_letters, plain_offsets
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Ids = tuple[int, ...]
@@ -19,9 +21,9 @@ class Placement(NamedTuple):
 
 
 def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
-    """Tokenise in full, with offsets. `[SEP]` and its like stay text."""
+    """Tokenise in full, with offsets into each text's `plain_letters`. `[SEP]` and its like stay text."""
     encoding = tokenizer(
-        [_SURROGATE.sub("\ufffd", text) for text in texts],  # Tokenizers refuse what UTF-8 cannot hold.
+        [_SURROGATE.sub("\ufffd", plain_letters(text)) for text in texts],  # Tokenizers take only what UTF-8 holds.
         add_special_tokens=False,
         split_special_tokens=True,
         return_offsets_mapping=True,
@@ -49,8 +51,8 @@ def locate(
     encoding = subwords(tokenizer, [text])
     ids, offsets = encoding["input_ids"][0], encoding["offset_mapping"][0]
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
-    ranges = []
-    for start, end in spans:
+    ranges, plain = [], plain_offsets(text)
+    for start, end in ((plain[start], plain[end]) for start, end in spans):
         # A span that the tokenizer drops, such as a zero-width space, takes its neighbour's subword.
         first = max(0, min(bisect.bisect_right(ends, start), len(ids) - 1))
         ranges.append((first, min(max(first + 1, bisect.bisect_left(starts, end)), first + max_size)))

@@ -2,6 +2,7 @@
 
 from .history import record_card_fields, record_scores, record_training
 from .model_card import write_model_card
-from .saving import push_whole, save_whole
+from .saving import save_whole
+from .uploading import push_whole
 
 __all__ = ["push_whole", "record_card_fields", "record_scores", "record_training", "save_whole", "write_model_card"]

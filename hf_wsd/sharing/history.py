@@ -1,13 +1,25 @@
 """What a model was made from and how it scored. It is kept in the config, so it travels with the weights."""
 
+import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
+import torch
+from transformers import AutoModel
+
 from ..corpora.records import source_of
+from ..errors import refuse_unknown
 from ..modeling.fingerprint import fingerprint
 
 _METRICS = ("f1", "macro_f1", "lfs_f1", "first_sense_f1")
+#: What a caller may put in the card's header: the fields that the Hub reads.
+CARD_FIELDS = (
+    *("license", "license_name", "license_link", "language", "tags", "datasets", "metrics", "library_name"),
+    *("base_model", "base_model_relation", "new_version", "pipeline_tag", "inference", "widget", "thumbnail"),
+    *("co2_eq_emissions", "extra_gated_prompt", "extra_gated_fields", "extra_gated_heading"),
+)
 
 
 def data_name(corpus: Any) -> str:
@@ -23,25 +35,54 @@ def record_training(model: Any, corpus: Any) -> None:
 
 def record_card_fields(model: Any, fields: Mapping[str, Any]) -> None:
     """Add to the card's header, as `license="mit"` does."""
+    refuse_unknown(fields, CARD_FIELDS, "A model card", "field")
     history = model.config.history or {}
     given = {name: value for name, value in fields.items() if value is not None}
     model.config.history = history | {"card": history.get("card", {}) | given}
 
 
 def record_scores(model: Any, processor: Any, name: str, metrics: Mapping[str, float]) -> None:
-    history, state = model.config.history or {}, _state(model, processor)
-    scores = _scores_in(history, state) | {name: {key: metrics[key] for key in _METRICS if key in metrics}}
-    model.config.history = history | {"scores": scores, "scored": state}
+    scores = current_scores(model, processor) | {name: {key: metrics[key] for key in _METRICS if key in metrics}}
+    model.config.history = (model.config.history or {}) | {"scores": scores, "scored": _state(model, processor)}
 
 
 def current_scores(model: Any, processor: Any) -> dict[str, dict[str, float]]:
-    """Return the scores by data set. None holds once the weights or the inventory have changed."""
-    return _scores_in(model.config.history or {}, _state(model, processor))
+    """Return the scores by data set. None holds once the weights, a setting or the inventory has changed."""
+    refresh_history(model, processor)
+    history = model.config.history or {}
+    return history["scores"] if "scored" in history and history["scored"] == _state(model, processor) else {}
 
 
-def _scores_in(history: Mapping[str, Any], state: str) -> dict[str, dict[str, float]]:
-    return history["scores"] if history.get("scored") == state else {}
+def refresh_history(model: Any, processor: Any) -> None:
+    """Bring a history that 0.1 wrote up to date. Its card fields could hold a token, and its scores a weaker stamp."""
+    history = dict(model.config.history or {})
+    if "card" in history:
+        history["card"] = {
+            name: value for name, value in history["card"].items() if "token" not in name and not _is_token(value)
+        }
+    if " " in history.get("scored", ""):
+        history["scored"] = _state_as_saved(model, processor, history["scored"])
+    model.config.history = history or model.config.history
+
+
+def _is_token(value: object) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"hf_[A-Za-z0-9]{20,}", value) is not None
 
 
 def _state(model: Any, processor: Any) -> str:
-    return f"{fingerprint(model)} {processor.inventory.name} {len(processor.inventory)}"
+    return f"{fingerprint(model)}-{model.config.digest()}-{processor.digest()}"
+
+
+def _state_as_saved(model: Any, processor: Any, stamp: str) -> str:
+    """Return the state of the folder that the model came from, if 0.1's stamp, a sum of the weights, fits it."""
+    try:
+        model, processor = (
+            kind.from_pretrained(model.name_or_path, local_files_only=True) for kind in (AutoModel, type(processor))
+        )
+    except (OSError, ValueError):
+        return ""
+    integers = {2: torch.int16, 4: torch.int32, 8: torch.int64}
+    bits = (weight.detach().view(integers[weight.element_size()]) for weight in model.parameters())
+    sums = hashlib.sha256(str([int(own.sum(dtype=own.dtype)) for own in bits]).encode()).hexdigest()[:24]
+    fits = stamp == f"{sums} {processor.inventory.name} {len(processor.inventory)}"
+    return _state(model, processor) if fits else ""

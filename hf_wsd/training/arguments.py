@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from ..devices import usable_accelerator
 from ..errors import WSDError
 from ..inference.precision import has_fast_bf16
 
@@ -81,7 +82,7 @@ class WSDTrainingArguments(TrainingArguments):
             raise WSDError("targets_of_a_lemma must be 1 or more, and needs freeze_encoders.")
         if self.targets_of_a_lemma and (self.max_batch_tokens or self.max_batch_glosses):
             raise WSDError("targets_of_a_lemma makes its own batches, so it goes with no max_batch_* setting.")
-        accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
+        accelerator = None if self.use_cpu else usable_accelerator()
         if self.auto_bf16 and not self.fp16:
             self.bf16 = self.bf16 or has_fast_bf16(accelerator or torch.device("cpu"))
         if accelerator is None:

@@ -16,6 +16,7 @@ from ..corpora.loading import PASSAGE_WORDS
 from ..errors import WSDError, suggestion
 from ..files import StrPath, read_lines
 from ..inference.architectures import ARCHITECTURES
+from ..recipes import recipe_file
 from .arguments import WSDTrainingArguments
 
 
@@ -39,7 +40,7 @@ class RunArguments:
         glosses: The gloss file of an XL-WSD inventory.
         corpus_examples: Give senses further examples from the training data.
         inventory_examples: Train on the inventory's example sentences too.
-        overwrite: Start afresh, and replace the model and checkpoints in `output_dir`.
+        overwrite: Replace what `output_dir` holds, unless that is this very run, unfinished.
     """
 
     architecture: str = "disentangled_bi_encoder"
@@ -116,7 +117,8 @@ def read_settings(path: StrPath, overrides: Mapping[str, str], known: Mapping[st
 
 
 def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Recipe:
-    values = read_settings(path, overrides or {}, _TYPES)
+    """Read a YAML file, or the shipped recipe with this name."""
+    values = read_settings(recipe_file(path), overrides or {}, _TYPES)
 
     def among(names: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if name in names}

@@ -1,8 +1,6 @@
 """Running a recipe from start to finish, or from where it was stopped."""
 
-import json
 import logging
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from ..corpora import count_senses, hold_out_documents, load_corpus, long_tail
 from ..corpora.loading import with_records
 from ..corpora.records import parse_records
 from ..errors import WSDError
+from ..files import exclusive
 from ..inference.architectures import ARCHITECTURES
 from ..inference.loading import load_inventory, load_saved, saved_architecture
 from ..pretrained import model_folder
@@ -19,20 +18,25 @@ from ..processing.gold import align_with_gold
 from ..processing.sense_examples import example_records
 from .corpus_examples import with_corpus_examples
 from .recipe import Recipe, RunArguments
+from .resuming import checkpoint_to_resume, data_hashes, record_run, remove_checkpoints
 from .trainer import WSDTrainer
 
 logger = logging.getLogger(__name__)
 
-#: Holds the settings of the run in `output_dir`, so that only the same run resumes it.
-# It may name private paths, and Trainer never uploads `_*`.
-RECIPE_FILE = "_recipe.json"
-
 
 def run_recipe(recipe: Recipe, final_evaluation: bool = True) -> dict[str, float]:
     """Train, save the model to `output_dir`, and return its metrics."""
+    output = Path(str(recipe.training.output_dir))
+    if not recipe.training.should_save:
+        return _run(recipe, output, final_evaluation)
+    output.mkdir(parents=True, exist_ok=True)
+    with exclusive(output / "_training.lock", f"Another run is training in {output}. Choose another --output_dir."):
+        return _run(recipe, output, final_evaluation)
+
+
+def _run(recipe: Recipe, output: Path, final_evaluation: bool) -> dict[str, float]:
     run, args = recipe.run, recipe.training
-    output = Path(str(args.output_dir))
-    checkpoint = args.resume_from_checkpoint or _checkpoint_to_resume(recipe, output)
+    checkpoint, hashes = args.resume_from_checkpoint or checkpoint_to_resume(recipe, output), data_hashes(recipe)
     train, dev = load_data(run)
     inventory = load_inventory(run.inventory, run.with_wordnet, run.glosses)
     set_seed(args.seed)
@@ -47,9 +51,9 @@ def run_recipe(recipe: Recipe, final_evaluation: bool = True) -> dict[str, float
         align_with_gold(parse_records(dev), processor.resolver)  # Fail now, not at the first evaluation.
     trainer = WSDTrainer(model, args, train_dataset=train, eval_dataset=dev, processing_class=processor)
     if args.should_save:
-        for old in _checkpoints(output) if run.overwrite else ():
-            shutil.rmtree(old)
-        (output / RECIPE_FILE).write_text(json.dumps(recipe.settings, indent=2), encoding="utf-8")
+        if run.overwrite and not checkpoint:
+            remove_checkpoints(output)
+        record_run(recipe, output, hashes, finished=False)
     if checkpoint:
         logger.warning(f"Resuming from {checkpoint}.")
     metrics = trainer.train(resume_from_checkpoint=checkpoint).metrics
@@ -57,36 +61,9 @@ def run_recipe(recipe: Recipe, final_evaluation: bool = True) -> dict[str, float
         metrics |= trainer.evaluate()
     trainer.save_model()
     trainer.save_state()
+    if args.should_save:
+        record_run(recipe, output, hashes, finished=True)
     return metrics
-
-
-def _checkpoints(output: Path) -> list[Path]:
-    folders = [folder for folder in output.glob("checkpoint-*") if folder.name.partition("-")[2].isdigit()]
-    return sorted(folders, key=lambda folder: int(folder.name.partition("-")[2]))
-
-
-def _checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
-    if recipe.run.overwrite:
-        return None
-    if (output / "model.safetensors").exists():
-        raise WSDError(f"{output} already holds a model. Choose another --output_dir, or add --overwrite true.")
-    # Trainer writes its state last, so a checkpoint without it was cut short.
-    whole = [folder for folder in _checkpoints(output) if (folder / "trainer_state.json").exists()]
-    if not whole:
-        return None
-    if changed := changed_settings(recipe, output):
-        raise WSDError(
-            f"{output} holds an unfinished run with another {', '.join(changed)}. Choose another --output_dir, "
-            f"add --overwrite true, or go on regardless with --resume_from_checkpoint {whole[-1]}."
-        )
-    return str(whole[-1])
-
-
-def changed_settings(recipe: Recipe, output: Path) -> list[str]:
-    """Return the settings in which a recipe differs from the run in `output`."""
-    saved = output / RECIPE_FILE
-    before = json.loads(saved.read_text(encoding="utf-8")) if saved.exists() else {}
-    return sorted(name for name in before | recipe.settings if before.get(name) != recipe.settings.get(name))
 
 
 def load_data(run: RunArguments) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """`Trainer` for WSD models."""
 
+import inspect
 import math
 import time
 from collections import defaultdict
@@ -8,25 +9,33 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader
 from transformers import Trainer
+from transformers.trainer_pt_utils import LengthGroupedSampler
+from transformers.trainer_utils import PredictionOutput
 
-from ..corpora import count_senses
+from ..corpora import Record, count_senses
+from ..corpora.records import parse_records
 from ..errors import WSDError
-from ..evaluation import build_report, predict_instances
+from ..evaluation import Instance, build_report, predict_instances
+from ..evaluation.evaluating import answered_instances
 from ..evaluation.report import main_metrics
-from ..inference import Predictor
+from ..inference import Prediction, Predictor
 from ..inference.architectures import check_pair
-from ..processing.processing_wsd import WSDProcessor
-from ..sharing import record_card_fields, record_scores, record_training, save_whole, write_model_card
+from ..modeling.base import gold_cross_entropy
+from ..processing.gold import align_with_gold
+from ..sharing import record_scores, record_training
 from ..sharing.history import data_name
 from .arguments import WSDTrainingArguments
 from .collator import Collator
 from .examples import budgeted_batches, lemma_batches, training_examples
 from .frozen import FrozenOutputs
+from .publishing import PublishingTrainer
+from .stock_arguments import refuse_meaningless
 
 
-class WSDTrainer(Trainer):
+class WSDTrainer(PublishingTrainer):
     """Trains on records, adds the model's extra loss terms, and evaluates by predicting.
 
     ```python
@@ -37,6 +46,7 @@ class WSDTrainer(Trainer):
     ```
 
     `compute_metrics`, if given, takes the list of scored `Instance`s and returns more metrics.
+    `compute_loss_func`, if given, takes the place of the cross-entropy.
     """
 
     args: WSDTrainingArguments
@@ -49,26 +59,35 @@ class WSDTrainer(Trainer):
     def __init__(self, model: Any = None, args: WSDTrainingArguments | None = None, *rest: Any, **kwargs: Any) -> None:
         if args is None:
             args = WSDTrainingArguments()
-        if not isinstance(args, WSDTrainingArguments):
-            raise WSDError('WSDTrainer needs args=WSDTrainingArguments("out"), which takes the same arguments.')
-        super().__init__(model, args, *rest, **kwargs)
-        if not isinstance(self.processing_class, WSDProcessor):
-            raise WSDError("WSDTrainer needs the model's processor: WSDTrainer(..., processing_class=processor).")
-        check_pair(self.model, self.processing_class)
-        for encoder in self.model.encoders():
-            if args.freeze_encoders:
-                encoder.requires_grad_(False)
-            if args.bf16 and args.device.type == "cpu":
-                encoder.set_attn_implementation("eager")  # There, sdpa's gradient takes about four times as long.
+        given = inspect.signature(Trainer).bind(model, args, *rest, **kwargs).arguments
+        refuse_meaningless(given)
         if args.use_radam:
             settings = {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), "eps": args.adam_epsilon}
-            self.optimizer_cls_and_kwargs = (torch.optim.RAdam, settings | {"decoupled_weight_decay": True})
+            given["optimizer_cls_and_kwargs"] = (torch.optim.RAdam, settings | {"decoupled_weight_decay": True})
+        self._processor_given = given["processing_class"]
+        if model is not None:
+            self._prepared(model, args)
+        super().__init__(**given)
         self._frozen = FrozenOutputs()
         self.data_collator = Collator(self.processing_class, self._frozen)
         self.add_callback(self.data_collator)
         self._term_sums: dict[str, Any] = defaultdict(float)
         self._term_steps: set[int] = set()
         self._counted: tuple[Any, Any] = (None, None)
+
+    def call_model_init(self, trial: Any = None) -> Any:
+        return self._prepared(super().call_model_init(trial), self.args)
+
+    def _prepared(self, model: Any, args: WSDTrainingArguments) -> Any:
+        check_pair(model, self._processor_given)
+        for encoder in model.encoders():
+            if args.freeze_encoders:
+                encoder.requires_grad_(False)
+            if args.bf16 and args.device.type == "cpu":
+                encoder.set_attn_implementation("eager")  # There, sdpa's gradient takes about four times as long.
+        if args.neftune_noise_alpha is not None and model.frozen_parts():
+            raise WSDError("neftune_noise_alpha would have no effect: this model's frozen layers are computed once.")
+        return model
 
     def get_train_dataloader(self) -> DataLoader:
         if self.train_dataset is None:
@@ -82,7 +101,14 @@ class WSDTrainer(Trainer):
             examples, batch_size = budgeted_batches(examples, processor, args), 1
         with args.main_process_first(desc="frozen parts"):
             self._frozen.compute(self.model, processor, examples, args)
-        return self._get_dataloader(examples, "Training", batch_size, self._get_train_sampler, is_training=True)  # type: ignore[arg-type]
+        return self._get_dataloader(examples, "Training", batch_size, self._sampler, is_training=True)  # type: ignore[arg-type]
+
+    def _sampler(self, examples: Any) -> Any:
+        args = self.args
+        if args.train_sampling_strategy != "group_by_length":
+            return self._get_train_sampler(examples)
+        lengths = list(map(self.processing_class.example_length, examples))
+        return LengthGroupedSampler(args.train_batch_size * args.gradient_accumulation_steps, lengths=lengths)
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -92,8 +118,13 @@ class WSDTrainer(Trainer):
         Under accumulation a batch counts by its share of the update's targets, so that the update is the
         one that a single large batch would give.
         """
-        outputs = model(**inputs)
+        outputs, labels = model(**inputs, return_dict=True), inputs["labels"].bool()
+        count = _count_targets(inputs)
         loss, terms = outputs.loss, {"cross_entropy": outputs.loss}
+        if self.compute_loss_func is not None:  # It divides by the count that it is given, so this is the batch's mean.
+            loss = self.compute_loss_func(outputs, inputs["labels"], num_items_in_batch=count)
+        elif self.args.label_smoothing_factor:
+            loss = gold_cross_entropy(outputs.logits, labels, self.args.label_smoothing_factor)
         # Any further passes go round the distributed wrapper, which expects one pass for each backward one.
         extra = self.accelerator.unwrap_model(model).extra_loss_terms(
             inputs, outputs, self.args, self.state.global_step
@@ -103,7 +134,7 @@ class WSDTrainer(Trainer):
             terms[name] = term
         if num_items_in_batch is not None:
             # Gradients are averaged over processes, and the count is summed over them.
-            share = _count_targets(inputs) / num_items_in_batch * self.accelerator.num_processes
+            share = count / num_items_in_batch * self.accelerator.num_processes
             loss = loss * share
             self._term_steps.add(self.state.global_step)
             for name, term in terms.items():
@@ -133,35 +164,38 @@ class WSDTrainer(Trainer):
         if isinstance(corpus, str):
             corpus = self.eval_dataset[corpus]
         started = time.perf_counter()
-        instances = predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm)
+        metrics = self._metrics(predict_instances(self._predictor(), corpus, progress=not self.args.disable_tqdm))
+        record_scores(self.model, self.processing_class, name, metrics)
+        metrics = _finished(metrics, metric_key_prefix, started)
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> PredictionOutput:
+        """Tag a dataset as the pipeline would.
+
+        Returns:
+            `predictions`, the candidates' log probabilities, and `label_ids`, which is 1 for gold ones. Both have a row
+            for each target, counting through the records. Past a target's last candidate they hold -inf and -100.
+            With no gold sense in the data, `label_ids` is None and `metrics` holds the time alone.
+        """
+        started, resolver = time.perf_counter(), self.processing_class.resolver
+        records = list(parse_records(test_dataset))
+        found = (own for _, own in self._predictor().predict(records, progress=not self.args.disable_tqdm))
+        tagged = list(zip(align_with_gold(records, resolver), found, strict=True))
+        scores, labels = _matrices(tagged)
+        instances = answered_instances(resolver, tagged)
+        metrics = _finished(self._metrics(instances) if instances else {}, metric_key_prefix, started)
+        self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
+        return PredictionOutput(scores, labels if instances else None, metrics)
+
+    def _metrics(self, instances: list[Instance]) -> dict[str, float]:
         if self._counted[0] is not self.train_dataset:
             self._counted = (self.train_dataset, count_senses(self.train_dataset or ()) or None)
         metrics = main_metrics(build_report(instances, self._counted[1]))
         known = [instance.gold_probability for instance in instances if instance.gold_probability is not None]
         metrics["loss"] = -sum(math.log(max(probability, 1e-30)) for probability in known) / max(len(known), 1)
-        record_scores(self.model, self.processing_class, name, metrics)
-        if self.compute_metrics is not None:
-            metrics |= self.compute_metrics(instances)  # type: ignore[arg-type]
-        metrics["runtime"] = round(time.perf_counter() - started, 2)
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
-        self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
-        return metrics
-
-    def predict(self, test_dataset: Any, ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
-        raise WSDError(
-            'To tag a dataset, call pipeline("word-sense-disambiguation", model=trainer.model, '
-            "processor=trainer.processing_class)(dataset). To score it, call trainer.evaluate(dataset)."
-        )
-
-    def create_model_card(self, model_name: str | None = None, **metadata: Any) -> None:  # type: ignore[override]
-        """Write the card to `output_dir`. `metadata` adds to its header, as `license="mit"` does."""
-        if self.is_world_process_zero():
-            header_names = {"finetuned_from": "base_model", "dataset_tags": "datasets"}
-            record_card_fields(self.model, {header_names.get(name, name): value for name, value in metadata.items()})
-            write_model_card(
-                self.model, self.processing_class, str(self.args.output_dir), self.hub_model_id or model_name
-            )
+        return metrics | ({} if self.compute_metrics is None else self.compute_metrics(instances))  # type: ignore[arg-type]
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """Build the stock optimizer, then move what is outside the encoders to `head_learning_rate`."""
@@ -175,11 +209,6 @@ class WSDTrainer(Trainer):
                 optimizer.add_param_group(group | {"params": outside, "lr": self.args.head_learning_rate})
         return optimizer
 
-    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        if self.args.should_save:
-            model = self.accelerator.unwrap_model(self.model, keep_torch_compile=False)
-            save_whole(model, self.processing_class, output_dir or str(self.args.output_dir), state_dict=state_dict)
-
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Tensor:
         count = torch.tensor(sum(int(_count_targets(batch)) for batch in batch_samples), device=device)
         return self.accelerator.reduce(count, "sum")
@@ -188,6 +217,23 @@ class WSDTrainer(Trainer):
         predictor = Predictor(self.model, self.processing_class, self.args.prediction_precision or self.args.precision)
         predictor.scorer.share_caches(self._frozen.open(self.model, self.args))
         return predictor
+
+
+def _matrices(tagged: list[tuple[Record, list[Prediction]]]) -> tuple[Any, Any]:
+    scores, labels = [], []
+    for record, predictions in tagged:
+        for index, prediction in enumerate(predictions):
+            gold = record.targets[index].gold if record.targets else ()
+            scores.append(torch.tensor(prediction.probabilities).log())
+            labels.append(torch.tensor([sense.key in gold for sense in prediction.resolved.senses], dtype=torch.long))
+    if not scores:
+        raise WSDError("These records have no targets, so there is nothing to predict.")
+    return pad_sequence(scores, True, -math.inf).numpy(), pad_sequence(labels, True, -100).numpy()
+
+
+def _finished(metrics: dict[str, float], prefix: str, started: float) -> dict[str, float]:
+    timed = metrics | {"runtime": round(time.perf_counter() - started, 2)}
+    return {f"{prefix}_{name}": value for name, value in timed.items()}
 
 
 def _count_targets(batch: Mapping[str, Tensor]) -> Tensor:

@@ -5,8 +5,9 @@ import shutil
 import subprocess
 import sys
 
+import pyarrow.parquet as pq
 import pytest
-from tiny import DATA
+from tiny import DATA, record, write_jsonl
 
 from hf_wsd.cli import formats as writers
 from hf_wsd.cli import main
@@ -137,3 +138,48 @@ def test_output_is_utf_8_whatever_the_locale(saved_model, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
     assert main(["tag", "a café", "--model", saved_model]) == 0
     assert sys.stdout.buffer.getvalue().startswith("a café".encode())
+
+
+def test_a_targets_own_fields_are_kept_in_every_file_format(tag, tmp_path):
+    candidates = [{"sense": name, "definition": f"a {name}", "examples": ["x"]} for name in ("slope", "firm", "row")]
+    own = {"sense": "mine", "score": 5, "definition": "my note", "candidates": candidates}
+    write_jsonl(tmp_path / "in.jsonl", [record("the bank", "bank", **own)])
+    for suffix in ("jsonl", "csv", "parquet"):
+        tag("--input", tmp_path / "in.jsonl", "--top-k", 2, "--output", tmp_path / f"out.{suffix}")
+    (target,) = lines((tmp_path / "out.jsonl").read_text())[0]["targets"]
+    assert (target["given"], len(target["candidates"])) == (own, 2)
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    (column,) = pq.read_table(tmp_path / "out.parquet")["targets"].to_pylist()
+    assert json.loads(row["wsd_given"]) == json.loads(column[0]["given"]) == own
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,text,targets\n1,A mouse.,Q3 sales", "written as `targets`, and so is one of its columns"),
+        ("start,end,text\n0,4,Fish swim.\n5,8,Dogs run.", "`start` and `end` give a target's character offsets"),
+        ("start,end,text\n0,3,The fish swim.", "look like times"),
+        ("start,end,text\n00:01.5,00:04,Fish swim.", "look like times"),
+        ("start,end,text\n1,3,Fish swim.", "such as times, rename them"),
+    ],
+)
+def test_columns_that_would_be_lost_or_misread_are_named(tag, tmp_path, content, message):
+    (tmp_path / "in.csv").write_text(content)
+    assert message in tag("--input", tmp_path / "in.csv", fails=True)
+
+
+def test_offsets_with_no_word_column_are_still_offsets(tag, tmp_path):
+    (tmp_path / "in.csv").write_text("start,end,text\n0,4,Fish swim.\n10,13,We saw an owl.")
+    rows = lines(tag("--input", tmp_path / "in.csv", "--format", "jsonl"))
+    assert [target["word"] for row in rows for target in row["targets"]] == ["Fish", "owl"]
+
+
+def test_a_table_grows_in_line_with_its_text(tag, tmp_path):
+    sizes = []
+    for repeats in (20, 200):
+        write_jsonl(tmp_path / "in.jsonl", [{"ref": "r1", "text": f"{TEXT} " * repeats, "raw": TEXT * repeats}])
+        sizes.append(len(table := tag("--input", tmp_path / "in.jsonl", "--format", "csv")))
+    assert sizes[1] < 11 * sizes[0]
+    first, *others = csv.DictReader(io.StringIO(table))
+    assert first["text"] == f"{TEXT} " * 200
+    assert {(row["ref"], row["text"], row["wsd_record"]) for row in others} == {("r1", "", first["wsd_record"])}

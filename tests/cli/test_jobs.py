@@ -8,6 +8,7 @@ import pytest
 from tiny import DATA, TASK, launch, shaken, write_jsonl
 from transformers import pipeline
 
+from hf_wsd.cli import main
 from hf_wsd.inference import jobs, prediction
 
 TEXTS = [f"Bank {number} of the river." for number in range(10, 22)]
@@ -117,3 +118,29 @@ def test_two_processes_finish_a_killed_job_in_input_order(cli, saved_model, tmp_
     )
     assert together == alone
     assert [row["n"] for row in together] == list(range(400))
+
+
+def test_a_second_job_on_one_output_stops_at_once_and_harms_nothing(tag, tmp_path, monkeypatch, capsys):
+    run, refusals = jobs.Job.run, []
+
+    def with_a_rival(job, *args):
+        run(job, *args)
+        assert job.folder.stat().st_mode & 0o077 == 0
+        refusals.append(main(["tag", "a bat", "--output", "out.jsonl", "--model", "no such model"]))
+        refusals.append(capsys.readouterr().err)
+
+    monkeypatch.setattr(jobs.Job, "run", with_a_rival)
+    (tmp_path / f".out.jsonl.{'0' * 32}.partial").write_text("left by a killed job")
+    tag()
+    assert refusals[0] == 1
+    assert "Another job is writing out.jsonl" in refusals[1]
+    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == len(TEXTS)
+    assert {file.name for file in tmp_path.iterdir()} == {"in.jsonl", "out.jsonl"}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444])
+def test_an_output_keeps_its_permissions(tag, tmp_path, mode):
+    (tmp_path / "out.jsonl").touch()
+    (tmp_path / "out.jsonl").chmod(mode)
+    tag()
+    assert (tmp_path / "out.jsonl").stat().st_mode & 0o777 == mode

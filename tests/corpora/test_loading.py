@@ -1,8 +1,11 @@
 import re
 import shutil
+import textwrap
 
 import nltk
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny import DATA
 
 from hf_wsd import WSDError, hold_out_documents, load_corpus
@@ -123,9 +126,38 @@ def test_text_files_keep_wrapped_sentences_whole_and_lists_apart():
     assert [row["text"] for row in text_records(lines, join_lines=False)] == [line for line in lines if line]
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        ["looking for a quiet place to eat by the river", "we found one", "Lovely staff!"],
+        ["The parcel came late and the box was torn", "Great price!"],
+        ["Central bank raises its rates again this spring", "River bursts its banks after a night of rain", "Why?"],
+        ["Things to buy", "- a loaf and", "- some milk."],
+        [
+            "A heading",
+            "When the rain had stopped we walked down to the old\nmill and wrote out a short list, which\nran:",
+        ],
+        ["when the rain had stopped we walked down to see\nhow high the water had risen over the night and\nday."],
+        ["When the rain had stopped at last we all walked down the hill to see\nJohn."],
+        ["The govern-\nment sold it to Mr.\nSmith, who gave it to the\nNavy."],
+    ],
+)
+def test_lines_are_joined_only_where_they_were_wrapped(records):
+    assert [row["text"] for row in text_records("\n".join(records).split("\n"), join_lines=True)] == records
+
+
+@given(
+    st.integers(50, 120), st.lists(st.sampled_from(["river", "we", "Thames", "fished", "it", "beside"]), max_size=90)
+)
+def test_a_sentence_wrapped_at_any_usual_width_is_one_record(width, words):
+    lines = textwrap.wrap(" ".join(["Then", *["slowly"] * 20, *words, "stopped."]), width)
+    assert list(text_records(["", *lines], join_lines=True)) == [{"line": 2, "text": "\n".join(lines)}]
+
+
 SEMCOR_FILE = """<contextfile><context><p><s snum="1">
 <wf cmd="done" pos="NNP" lemma="person" lexsn="1:03:00::" pn="person">Ann_Lee</wf>
 <wf cmd="done" pos="VB" lemma="give_up" lexsn="2:40:00::;2:40:01::">gave_up</wf>
+<wf cmd="done" pos="JJ" lemma="recent" lexsn="5:00:00:past(a):00">recent</wf>
 <wf cmd="done" pos="NN" lemma="log" lexsn="1:27:99::">logs</wf><punc>''</punc>
 </s></p></context></contextfile>"""
 
@@ -139,11 +171,11 @@ def test_missing_semcor_is_fetched_through_nltk(monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
     monkeypatch.setattr(nltk, "download", download)
     corpus = load_corpus("semcor")
-    assert (corpus[0]["document"], corpus[0]["text"]) == ("brown1/br-x01", 'Ann Lee gave up logs "')
-    assert words(corpus) == ["Ann Lee", "gave up"]
+    assert (corpus[0]["document"], corpus[0]["text"]) == ("brown1/br-x01", 'Ann Lee gave up recent logs "')
+    assert words(corpus) == ["Ann Lee", "gave up", "recent"]
     assert corpus[0]["targets"][1]["gold"] == ["give_up%2:40:00::", "give_up%2:40:01::"]
     assert "1 annotations have no key in WordNet 3.0" in caplog.text
-    assert words(load_corpus("semcor", names=False)) == ["gave up"]
+    assert words(load_corpus("semcor", names=False)) == ["gave up", "recent"]
 
 
 def test_semcor_that_cannot_be_fetched_says_how_to_get_it(monkeypatch, tmp_path):
@@ -158,5 +190,5 @@ def test_real_semcor_has_its_known_counts(benchmark_data, caplog):
     corpus = load_corpus("semcor", max_words=0)
     assert len(corpus) == 37_176
     assert len(set(corpus["document"])) == 352
-    assert sum(map(len, corpus["targets"])) == 225_415
-    assert "8,721 annotations have no key" in caplog.text
+    assert sum(map(len, corpus["targets"])) == 226_036
+    assert "8,100 annotations have no key" in caplog.text

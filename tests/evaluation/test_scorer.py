@@ -111,3 +111,32 @@ def test_evaluating_a_folder_counts_each_set_once_beside_the_first_sense(cli, be
     assert (report["targets"], report["slices"]["lfs"]["targets"]) == (7253, 2525)
     assert round(100 * report["first_sense_f1"], 1) == 65.2
     assert list(report["sets"]) == ["senseval2", "senseval3", "semeval2007", "semeval2013", "semeval2015"]
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "f1"),
+    [
+        ("bank%1:14:00::", "depository_financial_institution.n.01", 1),
+        ("bank%1:14:00::", "bank.n.02", 1),
+        ("bank%1:14:00::", "08420278-n", 1),
+        ("bank%1:14:00::", "bank.n.01", 0),
+        ("bank%1:14:00::", "banking_company%1:14:00::", 0),
+        ("depository_financial_institution.n.01", "bank%1:14:00::", 1),
+        ("recent%5:00:00:past:00", "recent%3:00:00:past:00", 1),
+        ("recent%3:00:00:past(a):00", "late.s.02", 1),
+    ],
+)
+def test_any_name_of_a_sense_scores_as_its_key(cli, tmp_path, gold, answer, f1):
+    (tmp_path / "gold").write_text(f"a {gold}")
+    (tmp_path / "answers").write_text(f"a {answer}")
+    assert json.loads(cli("score", tmp_path / "gold", tmp_path / "answers", "--json"))["f1"] == f1
+    assert hf_wsd.load_metric().compute(predictions=[answer], references=[gold])["f1"] == f1
+
+
+def test_candidates_and_gold_take_any_name_of_a_sense(wsd):
+    banks = record("two banks", "banks", candidates=["bank.n.01", "depository_financial_institution.n.01"])
+    assert {own["sense"] for own in wsd(banks, top_k=9)[0]["candidates"]} == {"bank%1:17:01::", "bank%1:14:00::"}
+    banks["targets"][0]["gold"] = "bank.n.02"
+    recent = record("recent news", "recent", gold="recent%3:00:00:past:00", candidates=["recent%3:00:00:past:00"])
+    assert wsd.processor([banks, recent])["labels"].tolist() == [[0, 1], [1, 0]]
+    assert wsd.processor(record("recent news", "recent", gold="recent%3:00:00:past:00"))["labels"].sum() == 1

@@ -12,7 +12,7 @@ from hf_wsd.experiments.plan import Claim, Run, load_plan
 from hf_wsd.experiments.results import summarize, verdict
 from hf_wsd.experiments.synset_classifier import SynsetClassifier, encode_labelled
 
-PLANS = ROOT / "examples" / "recipes" / "experiments"
+PLANS = ROOT / "hf_wsd" / "recipes" / "experiments"
 
 
 def test_long_tail_keeps_rare_and_unseen_senses(tmp_path):

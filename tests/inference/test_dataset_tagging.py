@@ -73,4 +73,4 @@ def test_results_lead_to_nltks_synsets(wsd, benchmark_data):
     assert {result["pos"] for result in results} == {"NOUN", "VERB", "ADJ", "ADV"}
     for result in results:
         assert wordnet.synset(result["synset"]) == wordnet.of2ss(result["wordnet_offset"])
-        assert wordnet.synset(result["synset"]).definition() == result["definition"]
+        assert wordnet.synset(result["synset"]).definition().startswith(result["definition"])

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 import torch
-from tiny import candidate_scores, record
+from tiny import TASK, candidate_scores, needs_int8, record
 from transformers import pipeline
 
 from hf_wsd import DisentangledBiEncoderForWSD
@@ -114,3 +114,24 @@ def test_processes_share_a_file_and_a_killed_one_leaves_it_whole(tmp_path):
     run((die_in_a_write, path))
     found = VectorStore(path).read(map(str, range(99)))
     assert {key: int(tensor) for key, tensor in found.items()} == {str(number): number for number in range(60)}
+
+
+def test_a_damaged_vector_is_reported_and_computed_again(wsd, folder, encoded, caplog):
+    right = scores(wsd)
+    with sqlite3.connect(next(folder.iterdir())) as database:
+        key, blob = database.execute("SELECT * FROM vectors").fetchone()
+        database.execute("UPDATE vectors SET tensor = ? WHERE key = ?", (blob[:-4] + b"\xff" * 4, key))
+    assert scores(wsd) == pytest.approx(right, abs=1e-5) == scores(wsd)
+    assert (sum(encoded), caplog.text.count("1 vectors in")) == (6, 1)
+
+
+@pytest.mark.parametrize("precision", ["fp32", pytest.param("int8", marks=needs_int8)])
+def test_another_config_or_order_of_columns_finds_no_old_vector(saved_model, folder, encoded, precision):
+    own = pipeline(TASK, saved_model)
+    scores(own, precision=precision)
+    own.model.context_encoder.config.layer_norm_eps = 0.1
+    scores(own, precision=precision)
+    weight = own.model.context_encoder.encoder.layer[0].output.dense.weight.data
+    weight.copy_(weight.flip(1))
+    scores(own, precision=precision)
+    assert sum(encoded) == 15

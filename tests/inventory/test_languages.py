@@ -181,3 +181,8 @@ def test_a_real_wordnet(benchmark_data):
         assert row["text"][own["start"] : own["end"]].lower() == own["lemma"].replace("_", " ")
         assert set(own["gold"]) <= {sense.key for sense in inventory.senses(own["lemma"], own["pos"])}
     assert len(corpus) > 500
+
+
+def test_a_chinese_lemma_matches_with_or_without_its_particle(tmp_path):
+    (tmp_path / "cmn.tab").write_text("00217728-a\tcmn:lemma\t美丽+的\n06901591-n\tcmn:lemma\tC++\n", encoding="utf-8")
+    assert set(SenseInventory.load(tmp_path / "cmn.tab").lemmas()) == {"美丽的", "美丽", "c++"}

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pyarrow.parquet as pq
 import pytest
@@ -87,3 +88,8 @@ def test_agrees_with_nltks_own_lookup(wordnet, benchmark_data):
             ours = [(sense.key, sense.synset) for sense in wordnet.senses(lemma, letter)]
             # A synset with two spellings of a lemma, such as "A" and "a", may have a key for only one.
             assert ours == [pair for pair in theirs if pair[0] in wordnet]
+
+
+def test_no_definition_ends_in_what_is_left_of_its_examples(wordnet):
+    assert wordnet.senses("awesome")[0].definition == "inspiring awe or admiration or wonder"
+    assert [sense.key for sense in wordnet if re.search(r"[;:,]$|; ;|; ?-", sense.definition)] == []

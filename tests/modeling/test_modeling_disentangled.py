@@ -140,15 +140,15 @@ def test_noise_is_for_training_only(backbone, batch):
 
 
 @torch.no_grad()
-def test_the_prior_leaves_the_target_out_in_training_and_is_halved_after(backbone, processor, wordnet):
+def test_the_prior_leaves_a_counted_target_out_in_training_and_is_halved_after(backbone, processor, wordnet):
     model = new_model(backbone, frequency_prior=True, head_noise=False)
     plain = copy.deepcopy(model).eval()
     plain.prior_weight.zero_()
-    batch = processor(record("a bank", "bank", pos="NOUN", gold=["bank%1:14:00::"]))
+    batch = processor([record("a bank", "bank", gold=["bank%1:14:00::"], in_counts=own) for own in (True, False)])
     counts = torch.tensor([sense.count for sense in wordnet.senses("bank", "NOUN")])
     left_out = counts - torch.eye(10)[1]
     base, weight = plain(**batch).logits[0], model.prior_weight
-    torch.testing.assert_close(model(**batch).logits[0], base + weight * (left_out + 0.5).log())
+    torch.testing.assert_close(model(**batch).logits, base + weight * (torch.stack([left_out, counts]) + 0.5).log())
     torch.testing.assert_close(model.eval()(**batch).logits[0], base + 0.5 * weight * (counts + 0.5).log())
 
 

@@ -88,3 +88,13 @@ def test_passes_that_are_not_needed_are_skipped(backbone, batch, settings, passe
 def test_a_vanishing_gradient_still_gives_a_whole_step():
     step = perturbation.adversarial_step(lambda noise: 1e-30 * noise.sum(), torch.zeros(1, 1, 4), 0.5)
     assert step.flatten().tolist() == [0.25] * 4
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_the_extra_passes_share_the_clean_ones_dropout(backbone, batch, symmetric):
+    dropout = {"hidden_dropout_prob": 0.3, "attention_probs_dropout_prob": 0.3}
+    model = shaken(new_pconan(backbone, encoder_settings=dropout))
+    first = model(**batch)
+    terms = model.extra_loss_terms(batch, first, arguments(epsilon=1e-9, noise=0, symmetric=symmetric))
+    assert terms["perturbation"][0].item() == pytest.approx(0, abs=1e-6)
+    assert not torch.allclose(model(**batch).logits, first.logits, atol=1e-2)

@@ -14,7 +14,7 @@ def test_the_shipped_files_are_small():
 
 
 def test_the_shipped_model_has_the_recipes_settings():
-    recipe = yaml.safe_load((ROOT / "examples" / "recipes" / "default.yaml").read_text())
+    recipe = yaml.safe_load((ROOT / "hf_wsd" / "recipes" / "default.yaml").read_text())
     manifest = json.loads((SHIPPED / MANIFEST_FILE).read_text())
     shipped = manifest | manifest["model"] | manifest["processor"]
     both = shipped.keys() & recipe.keys()

@@ -108,12 +108,12 @@ def test_a_gold_sense_that_is_no_candidate_is_an_error(processor, fields):
 def test_keys_of_another_wordnet_are_counted_and_not_trained_on(processor, caplog):
     batch = processor(
         [
-            record("a lazy clerk", "lazy", gold=["lazy%3:00:00:idle:00"]),
+            record("a lazy clerk", "lazy", gold=["lazy%5:00:09:idle:00"]),
             record("a bank", "bank", gold=["bank%1:17:09::"]),
         ]
     )
     assert not batch["labels"].any()
-    assert "2 gold keys are not in WordNet 3.0, for example 'lazy%3:00:00:idle:00' at record 0" in caplog.text
+    assert "2 gold keys are not in WordNet 3.0, for example 'lazy%5:00:09:idle:00' at record 0" in caplog.text
 
 
 def test_saving_keeps_settings_inventory_and_finder(backbone, tmp_path):

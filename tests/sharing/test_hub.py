@@ -14,7 +14,7 @@ WHOLE = {"README.md", "config.json", "hf_wsd_classes.py", "inventory.parquet", "
 WHOLE |= {"processor_config.json", "target_finder.safetensors", "tokenizer.json", "tokenizer_config.json"}
 
 UPLOAD = """
-import json, runpy, sys, hf_wsd
+import json, pathlib, runpy, sys, hf_wsd
 from huggingface_hub import upload_file
 from transformers import pipeline
 from tiny import ROOT, QUIET, arbitrary_records, new_pconan, pconan_processor
@@ -35,11 +35,52 @@ settings = {"max_steps": 2, "save_steps": 1, "push_to_hub": True, "hub_model_id"
 args = hf_wsd.WSDTrainingArguments("out", disable_tqdm=True, **settings)
 model, processor, records = new_pconan(backbone), pconan_processor(backbone), arbitrary_records()
 trainer = hf_wsd.WSDTrainer(model, args, train_dataset=records, eval_dataset=records, processing_class=processor)
+for name in ("labelled.csv", ".env", "README.md", "frozen/vectors.sqlite"):
+    pathlib.Path("out", name).parent.mkdir(exist_ok=True)
+    pathlib.Path("out", name).write_text("hf_secret")
 trainer.train()
 results["f1"] = trainer.evaluate()["eval_f1"]
 trainer.push_to_hub(license="apache-2.0")
 results["me/pconan"] = pipeline("word-sense-disambiguation", model="out")(text)
 print(json.dumps(results))
+"""
+
+PRIVACY = """
+import json, os, sys, hf_wsd
+from transformers import pipeline
+from tiny import DATA, arbitrary_records
+
+def refusal(call, *args, **options):
+    try:
+        call(*args, **options)
+    except hf_wsd.WSDError as error:
+        return str(error)
+
+def trainer(name, processor, **settings):
+    args = hf_wsd.WSDTrainingArguments(name, hub_model_id=f"me/{name}", disable_tqdm=True, **settings)
+    return hf_wsd.WSDTrainer(plain.model, args, train_dataset=arbitrary_records(), processing_class=processor)
+
+plain = pipeline("word-sense-disambiguation", model=sys.argv[1])
+terms = pipeline("word-sense-disambiguation", model=sys.argv[1], inventory=DATA / "terms.csv")
+sentences = hf_wsd.with_corpus_examples(plain.processor.inventory, arbitrary_records())
+refusals = [
+    refusal(plain.push_to_hub, "me/never", privat=True),
+    refusal(plain.push_to_hub, "me/never", use_auth_token="hf_secret"),
+    refusal(plain.save_pretrained, "never", push_to_hub=True, repo_id="me/never", privat=True),
+    refusal(plain.processor.push_to_hub, "me/never", privat=True),
+    refusal(trainer("never", plain.processor).push_to_hub, use_auth_token="hf_secret"),
+    refusal(trainer("never", plain.processor).create_model_card, use_auth_token="hf_secret"),
+]
+plain.push_to_hub("me/plain")
+terms.push_to_hub("me/terms")
+terms.push_to_hub("me/chosen", private=False)
+terms.processor.push_to_hub("me/processor")
+trainer("sentences", plain.processor.with_inventory(sentences)).push_to_hub()
+trainer("steps", terms.processor, push_to_hub=True)
+trainer("resumable", plain.processor, push_to_hub=True, max_steps=1, hub_strategy="checkpoint").train()
+assert os.listdir("resumable") == ["checkpoint-1"]
+public = [refusal(terms.push_to_hub, "me/plain"), refusal(plain.push_to_hub, "me/plain", private=True)]
+print(json.dumps([refusals, public]))
 """
 
 WITH_THE_IMPORT = """
@@ -100,7 +141,7 @@ def uploaded(run, saved_model, backbone):
 
 
 def test_the_pipeline_and_the_trainer_upload_one_whole_folder(hub, uploaded):
-    assert hub.files("me/bi").keys() == WHOLE == hub.files("me/pconan").keys() - {"training_args.bin"}
+    assert hub.files("me/bi").keys() == WHOLE == hub.files("me/pconan").keys()
     assert hub.private["me/bi"]
     assert b"license: mit" in hub.files("me/bi", "sharper")["README.md"]
     card = hub.files("me/pconan")["README.md"].decode()
@@ -114,6 +155,20 @@ def test_an_edited_card_on_the_hub_stays(hub, uploaded):
 def test_no_token_or_local_path_is_uploaded(hub, uploaded, backbone):
     files = [file for commit in hub.commits.values() for file in commit.items()]
     assert [name for name, content in files if b"hf_secret" in content or backbone.encode() in content] == []
+
+
+def test_misspelt_options_make_no_request_and_own_text_is_private(hub, run, saved_model):
+    misspelt, public = run(PRIVACY, saved_model)
+    assert [message.rpartition("Did you mean ")[2] for message in misspelt[:5]] == [
+        f"{name!r}?" for name in ("private", "token", "private", "private", "token")
+    ]
+    assert "no field 'use_auth_token'" in misspelt[5]
+    assert "me/never" not in hub.branches
+    names = ("plain", "terms", "chosen", "processor", "sentences", "steps")
+    assert [hub.private[f"me/{name}"] for name in names] == [False, True, False, True, True, True]
+    assert all("is a public repository" in message for message in public)
+    assert b"terms.csv" not in hub.files("me/plain")["README.md"]
+    assert hub.files("me/resumable").keys() > WHOLE | {"last-checkpoint/optimizer.pt"}
 
 
 def test_with_the_import_every_loader_takes_an_id_and_a_revision(run, uploaded):

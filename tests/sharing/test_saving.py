@@ -1,10 +1,17 @@
+import contextlib
+import dataclasses
+import itertools
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tiny import DATA, TASK, new_model, shaken
+from peft import LoraConfig, get_peft_model
+from tiny import DATA, TASK, arbitrary_records, new_model, new_pconan, pconan_processor, shaken
 from transformers import pipeline
 
 from hf_wsd import Sense, SenseInventory, WSDError, load_corpus
@@ -70,6 +77,87 @@ def test_a_failed_save_leaves_the_old_model_whole(saved_model, tmp_path, monkeyp
     with pytest.raises(failure):
         wsd.save_pretrained(tmp_path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_save_that_stops_at_any_rename_leaves_the_old_model_or_the_new(tmp_path, monkeypatch):
+    old, new = (pipeline(TASK, str(DATA / "format-1" / name)) for name in ("bi-encoder-paper", "bi-encoder"))
+    new.processor = new.processor.with_inventory(new.processor.inventory.without(["bank%1:17:01::"]))
+    records, replace, seen = arbitrary_records()[:3], Path.replace, []
+
+    for allowed in itertools.count():
+        old.save_pretrained(tmp_path, max_shard_size="200KB")
+        assert not list(tmp_path.glob("_*"))
+        moves = itertools.count()
+
+        def killed(source, destination, moves=moves, allowed=allowed):
+            if destination.parent == tmp_path and next(moves) == allowed:
+                raise KeyboardInterrupt
+            return replace(source, destination)
+
+        with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+            patch.setattr(Path, "replace", killed)
+            new.save_pretrained(tmp_path)
+            break
+        seen.append([old(records), new(records)].index(pipeline(TASK, str(tmp_path))(records)))
+    assert seen == [0] + [1] * 8
+    assert not list(tmp_path.glob("model-*"))
+
+
+def test_a_save_removes_abandoned_ones_and_keeps_permissions(wsd, tmp_path):
+    wsd.save_pretrained(tmp_path)
+    (tmp_path / "_partial-x1y2").mkdir()
+    (tmp_path / "inventory.parquet").chmod(0o600)
+    wsd.save_pretrained(tmp_path)
+    assert not list(tmp_path.glob("_*"))
+    assert (tmp_path / "inventory.parquet").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_adapter_or_a_variant_leaves_the_weights_and_whole_weights_replace_an_adapter(backbone, tmp_path):
+    records, folder = arbitrary_records(), str(tmp_path)
+    pipeline(TASK, new_pconan(backbone), processor=pconan_processor(backbone)).save_pretrained(folder)
+    base, weights = pipeline(TASK, folder), (tmp_path / "model.safetensors").read_bytes()
+    model = shaken(get_peft_model(pipeline(TASK, folder).model, LoraConfig(r=2, target_modules=["query"])))
+    adapted = pipeline(TASK, model, processor=base.processor)
+    adapted.save_pretrained(folder)
+    base.save_pretrained(folder, variant="copy")
+    assert (tmp_path / "model.safetensors").read_bytes() == weights
+    assert pipeline(TASK, folder)(records) == adapted(records) != base(records)
+    base.save_pretrained(folder)
+    assert pipeline(TASK, folder)(records) == base(records)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda wsd: setattr(wsd.model.config, "prediction_prior_factor", 0.0),
+        lambda wsd: setattr(wsd.processor, "max_context_length", 9),
+        lambda wsd: wsd.model.gloss_mean.add_(1),
+        lambda wsd: setattr(wsd, "processor", wsd.processor.with_inventory(other_counts(wsd.processor.inventory))),
+    ],
+)
+def test_a_cards_scores_go_with_anything_that_changes_predictions(saved_model, make_trainer, change, tmp_path):
+    wsd = pipeline(TASK, saved_model)
+    trainer = make_trainer(wsd.model, processor=wsd.processor)
+    trainer.evaluate()
+    wsd.save_pretrained(tmp_path / "model")
+    assert card_scores(tmp_path / "model")
+    change(wsd)
+    wsd.save_pretrained(tmp_path / "model")
+    assert card_scores(tmp_path / "model") == {}
+
+
+def other_counts(inventory):
+    return inventory.with_senses([dataclasses.replace(inventory["bank%1:17:01::"], count=0)])
+
+
+@pytest.mark.parametrize("name", ["données.jsonl", "数据.jsonl"])
+def test_a_data_sets_type_is_one_that_the_hub_takes(backbone, make_trainer, name, tmp_path):
+    trainer = make_trainer(new_model(backbone), load_corpus(shutil.copy(DATA / "sample.jsonl", tmp_path / name)))
+    trainer.evaluate()
+    trainer.save_model()
+    result = ModelCard.load(tmp_path / "out" / "README.md").data.eval_results[0]
+    assert re.fullmatch(r"[\w.-]+", result.dataset_type, re.ASCII)
+    assert result.dataset_name == name
 
 
 @pytest.mark.parametrize("file", ["config.json", "processor_config.json"])

@@ -26,7 +26,7 @@ def test_the_recipe_teaches_a_saved_model_a_glossarys_senses_from_csv(either_wsd
     labelled.write_text("text;word;sense\nthe US was light;US;ultrasound\nrun to a river in the US;US;country\n")
     data = ("--train_data", labelled, "--eval_data", labelled, "--inventory", DATA / "terms.csv", "--with_wordnet")
     settings = ("--model", tmp_path / "start", "--output_dir", output, "--max_steps", 120, "--learning_rate", 3e-3)
-    metrics = json.loads(cli("train", ROOT / "examples" / "recipes" / "fine-tune.yaml", *data, *settings))
+    metrics = json.loads(cli("train", ROOT / "hf_wsd" / "recipes" / "fine-tune.yaml", *data, *settings))
     assert metrics["eval_f1"] == 1
     assert "ultrasound" in cli("tag", "the US was light", "--model", output)
 

@@ -61,18 +61,54 @@ def test_quoted_numbers_and_pasted_spaces_are_understood(tmp_path):
     assert load_recipe(tmp_path / "recipe.yaml").settings == {"model": "default", "seed": 7}
 
 
-def test_an_interrupted_command_resumes_and_a_finished_model_is_kept(cli, recipe, tmp_path, monkeypatch, caplog):
-    cli("train", recipe, "--output-dir", tmp_path / "unbroken")
+@pytest.fixture
+def stopped(cli, recipe, monkeypatch):
+    """Run the recipe until a power cut after its fifth step."""
     step = WSDTrainer.training_step
 
     def failing(trainer, *args):
         if trainer.state.global_step == 5:
+            assert "Another run is training" in cli("train", recipe, "--overwrite", fails=True)
             raise OSError("power cut")
         return step(trainer, *args)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(WSDTrainer, "training_step", failing)
-        assert "power cut" in cli("train", recipe, fails=True)
+    def run(*words):
+        with monkeypatch.context() as patch:
+            patch.setattr(WSDTrainer, "training_step", failing)
+            assert "power cut" in cli("train", recipe, *words, fails=True)
+
+    return run
+
+
+def test_the_same_command_resumes_over_an_old_model_and_a_half_written_state(cli, recipe, stopped, tmp_path, caplog):
+    cli("train", recipe, "--max_steps", 1)
+    stopped("--overwrite")
+    state = tmp_path / "out" / "checkpoint-4" / "trainer_state.json"
+    state.write_text(state.read_text()[:50])
+    cli("train", recipe, "--overwrite")
+    assert "checkpoint-2" in caplog.text
+    caplog.clear()
+    cli("train", recipe, "--overwrite")
+    assert "Resuming" not in caplog.text
+
+
+def test_a_run_does_not_resume_on_changed_data(cli, recipe, stopped, tmp_path):
+    stopped()
+    write_jsonl(tmp_path / "train.jsonl", arbitrary_records()[1:])
+    assert re.search(r"unfinished run with another version of \S+train.jsonl", cli("train", recipe, fails=True))
+
+
+def test_a_shipped_recipe_is_found_by_name_from_any_folder(cli, saved_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "fine-tune").mkdir()
+    cli("train", "fine-tune", "--train_data", DATA / "labelled.csv", "--model", saved_model)
+    assert (tmp_path / "runs" / "fine-tuned" / "model.safetensors").exists()
+    assert "Did you mean 'fine-tune'" in cli("train", "finetune", fails=True)
+
+
+def test_an_interrupted_command_resumes_and_a_finished_model_is_kept(cli, recipe, stopped, tmp_path, caplog):
+    cli("train", recipe, "--output-dir", tmp_path / "unbroken")
+    stopped()
     (tmp_path / "out" / "checkpoint-5").mkdir()  # As if cut short while it was being written.
     assert "unfinished run with another seed" in cli("train", recipe, "--seed", "1", fails=True)
     cli("train", recipe)
@@ -118,7 +154,7 @@ def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path)
     assert "train.jsonl, record 0, target 0 ('bank'): the gold sense" in cli("train", recipe, fails=True)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples" / "recipes").glob("*.yaml")))
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "hf_wsd" / "recipes").glob("*.yaml")))
 def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbones, wordnet, tmp_path):
     data = tmp_path / "train.jsonl"
     options = {
@@ -133,7 +169,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         "output_dir": tmp_path / "out",
         "frozen_cache_dir": tmp_path,
     }
-    if "frozen_layers" in (ROOT / "examples" / "recipes" / name).read_text():
+    if "frozen_layers" in (ROOT / "hf_wsd" / "recipes" / name).read_text():
         options["frozen_layers"] = 1
     if name == "pconan-small-balanced.yaml":
         options["architecture"] = "pconan"
@@ -146,7 +182,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         options["backbone"] = backbones("deberta")
     output = cli(
         "train",
-        ROOT / "examples" / "recipes" / name,
+        ROOT / "hf_wsd" / "recipes" / name,
         "--max_steps",
         4,
         *(f"--{k}={v}" for k, v in options.items()),

@@ -1,5 +1,5 @@
 # Table 3 of Zhang et al., on two cores.
-#   hf-wsd experiment examples/recipes/experiments/ablation.yaml --data ALL.data.xml semeval2007.data.xml
+#   hf-wsd experiment ablation --data ALL.data.xml semeval2007.data.xml
 recipe: ../bi-encoder-small.yaml
 output_dir: runs/ablation
 seeds: [0, 1, 2]

@@ -1,5 +1,5 @@
 # Table 3 of Zhang et al., at their scale. It needs a GPU.
-#   hf-wsd experiment examples/recipes/experiments/ablation-paper.yaml --data ALL.data.xml --eval_data semeval2007.data.xml
+#   hf-wsd experiment ablation-paper --data ALL.data.xml --eval_data semeval2007.data.xml
 recipe: ../paper-base.yaml
 output_dir: runs/ablation-paper
 feature_correlation: true

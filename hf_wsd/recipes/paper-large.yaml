@@ -1,5 +1,5 @@
 # The large model of Zhang et al. 2022, section 4.3. It needs a GPU, and has not been run to the end here.
-#   hf-wsd train examples/recipes/paper-large.yaml --eval_data semeval2007.data.xml
+#   hf-wsd train paper-large --eval_data semeval2007.data.xml
 backbone: google-bert/bert-large-uncased
 output_dir: runs/paper-large
 

@@ -1,5 +1,5 @@
 # Go on from the default model with a few hundred examples of your own.
-#   hf-wsd train examples/recipes/fine-tune.yaml --train_data labelled.csv
+#   hf-wsd train fine-tune --train_data labelled.csv
 model: default
 train_data: labelled.csv
 output_dir: runs/fine-tuned

@@ -1,5 +1,5 @@
 # An adaptation of Figure 3 of Zhang et al., on two cores. Its results are not comparable with that figure.
-#   hf-wsd experiment examples/recipes/experiments/cross-lingual.yaml --data wn-data-ita.tab wn-data-slv.tab wn-data-bul.tab
+#   hf-wsd experiment cross-lingual --data wn-data-ita.tab wn-data-slv.tab wn-data-bul.tab
 recipe: ../bi-encoder-small.yaml
 output_dir: runs/cross-lingual
 seeds: [0, 1, 2]

@@ -1,5 +1,5 @@
 # Pconan on two cores: a six-layer cross-encoder, with restarted positions and short glosses.
-#   hf-wsd train examples/recipes/pconan-small.yaml --eval_data semeval2007.data.xml
+#   hf-wsd train pconan-small --eval_data semeval2007.data.xml
 architecture: pconan
 backbone: cross-encoder/ms-marco-MiniLM-L6-v2
 encoder_settings: {hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}

@@ -1,5 +1,5 @@
 # Figure 2 of Zhang et al., on two cores.
-#   hf-wsd experiment examples/recipes/experiments/long-tail.yaml --data ALL.data.xml
+#   hf-wsd experiment long-tail --data ALL.data.xml
 recipe: ../bi-encoder-small.yaml
 output_dir: runs/long-tail
 seeds: [0, 1, 2]

@@ -1,5 +1,5 @@
 # The second stage of pconan-small.yaml: at most two examples of a sense, so that the model stops guessing by frequency.
-#   hf-wsd train examples/recipes/pconan-small-balanced.yaml --eval_data semeval2007.data.xml
+#   hf-wsd train pconan-small-balanced --eval_data semeval2007.data.xml
 model: runs/pconan-small
 output_dir: runs/pconan-small-balanced
 

@@ -1,5 +1,5 @@
 # The base model of Zhang et al. 2022, section 4.3. It needs a GPU, and has not been run to the end here.
-#   hf-wsd train examples/recipes/paper-base.yaml --eval_data semeval2007.data.xml
+#   hf-wsd train paper-base --eval_data semeval2007.data.xml
 backbone: google-bert/bert-base-uncased
 output_dir: runs/paper-base
 

@@ -1,5 +1,5 @@
 # A bi-encoder for experiments on two cores: SemCor alone, and no frequency prior.
-#   hf-wsd train examples/recipes/bi-encoder-small.yaml
+#   hf-wsd train bi-encoder-small
 backbone: sentence-transformers/all-MiniLM-L12-v2
 encoder_settings: {hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}
 output_dir: runs/bi-encoder-small

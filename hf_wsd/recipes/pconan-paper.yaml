@@ -1,5 +1,5 @@
 # Pconan as in Fukumoto and Asakawa, section 3.2. It needs a GPU, and has not been run with these weights.
-#   hf-wsd train examples/recipes/pconan-paper.yaml --eval_data semeval2007.data.xml
+#   hf-wsd train pconan-paper --eval_data semeval2007.data.xml
 architecture: pconan
 backbone: microsoft/deberta-large
 output_dir: runs/pconan-paper

@@ -1,5 +1,5 @@
 # Table 3 of Fukumoto and Asakawa, on two cores.
-#   hf-wsd experiment examples/recipes/experiments/ablation-pconan.yaml --data ALL.data.xml semeval2007.data.xml
+#   hf-wsd experiment ablation-pconan --data ALL.data.xml semeval2007.data.xml
 recipe: ../pconan-small.yaml
 output_dir: runs/ablation-pconan
 seeds: [0, 1]

@@ -1,5 +1,5 @@
 # Table 3 of Fukumoto and Asakawa, at their scale. It needs a GPU.
-#   hf-wsd experiment examples/recipes/experiments/ablation-pconan-paper.yaml --data ALL.data.xml --eval_data semeval2007.data.xml
+#   hf-wsd experiment ablation-pconan-paper --data ALL.data.xml --eval_data semeval2007.data.xml
 recipe: ../pconan-paper.yaml
 output_dir: runs/ablation-pconan-paper
 arms:

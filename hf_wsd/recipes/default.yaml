@@ -1,5 +1,5 @@
 # The default model: new heads on the adapters of adapters.yaml, with senses linked to their examples and related senses.
-#   hf-wsd train examples/recipes/adapters.yaml && hf-wsd train examples/recipes/default.yaml
+#   hf-wsd train adapters && hf-wsd train default
 backbone: sentence-transformers/all-mpnet-base-v2
 backbone_revision: e8c3b32edf5434bc2275fc9bab85f82640a19130
 encoder_settings: {hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}
