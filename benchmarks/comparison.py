@@ -18,11 +18,10 @@ from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.corpora import Record
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.evaluation import Instance, build_report, load_test_sets
-from hf_wsd.inference import Predictor
-from hf_wsd.inference.precision import autocast, resolve_precision
-from hf_wsd.inference.prediction import Prediction
-from hf_wsd.inference.rounding import rounded_view
+from hf_wsd.inference import Prediction
 from hf_wsd.inventory.wordnet import open_wordnet
+from hf_wsd.runtime.precision import autocast, resolve_precision
+from hf_wsd.runtime.reduced_precision import prediction_view
 
 #: For each record, the sense key that was chosen for each span.
 Answers = list[dict[tuple[int, int], str]]
@@ -87,13 +86,13 @@ def main() -> None:
         wsd: Any = load_pipeline(args)
         times["own cache" if args.no_cold_run else "empty cache"] = seconds(lambda: wsd(texts))
         memory = peak_memory_gb()
-        wsd.predictor = Predictor(wsd.model, wsd.processor.with_inventory(wsd.processor.inventory), args.precision)
+        wsd.processor = wsd.processor.with_inventory(wsd.processor.inventory)  # Starts with nothing in memory.
         found: Found = []
         raw = [replace(record, targets=None) for record in records]
         times["cache on disk"] = seconds(lambda: found.extend(wsd.predictor.predict(raw)))
 
     precision = resolve_precision(args.precision, wsd.model)
-    encoder = rounded_view(wsd.model, precision).context_encoder
+    encoder = prediction_view(wsd.model, precision).context_encoder
     batches = context_batches(wsd.predictor, raw)
 
     @torch.no_grad()

@@ -15,12 +15,11 @@ from hf_wsd.corpora import count_senses
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.evaluation import Instance, build_report
 from hf_wsd.evaluation.development import without_counts_of, without_held_out_examples
-from hf_wsd.inference import Predictor
+from hf_wsd.inference import Prediction, Predictor
 from hf_wsd.inference.loading import load_saved
-from hf_wsd.inference.prediction import Prediction
 from hf_wsd.pretrained import model_folder
-from hf_wsd.processing.sense_examples import example_records
 from hf_wsd.recipes import RECIPES
+from hf_wsd.targets.sense_examples import example_records
 
 RECIPE = RECIPES / "default.yaml"
 FACTORS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 1)
@@ -98,7 +97,7 @@ class Development:
             tagged[name] = [(record.text, prediction) for record, own in predictions for prediction in own]
         self.documents = tagged["documents"] = tagged.pop("held_out") + tagged["se07"]
         self.sets = {
-            name: Scored([prediction for _, prediction in pairs], model.prior_weight.item())
+            name: Scored([prediction for _, prediction in pairs], model.prior.weight.item())
             for name, pairs in tagged.items()
         }
 

@@ -14,8 +14,7 @@ from torch import Tensor
 
 from hf_wsd.corpora import Record
 from hf_wsd.inference import Predictor
-from hf_wsd.inference.vector_cache import batch_tokens
-from hf_wsd.processing.padding import length_batches, pad_ids
+from hf_wsd.padding import batch_tokens, length_batches, pad_ids
 
 
 def peak_memory_gb(who: int = resource.RUSAGE_SELF) -> float:
@@ -45,8 +44,12 @@ def seconds(work: Callable[[], object]) -> float:
 
 def context_batches(predictor: Predictor, records: Iterable[Record]) -> list[tuple[Tensor, Tensor]]:
     """Return ids and masks of the windows that a bi-encoder needs for the records, all sorted by length at once."""
-    processor, device = predictor.processor, predictor.model.device
-    _, passages = predictor.readings(list(records))
+    processor: Any = predictor.processor
+    device, records = predictor.model.device, list(records)
+    passages = (
+        (record.text, [option.reading.resolved for options in choices for option in options])
+        for record, choices in zip(records, predictor.choices(records), strict=True)
+    )
     windows = list(
         {
             item.placement.window: None

@@ -21,10 +21,10 @@ from hf_wsd import load_corpus
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
-from hf_wsd.inference.precision import has_fast_bf16, has_int8
-from hf_wsd.inference.rounding import rounded_view
 from hf_wsd.modeling.views import eval_view
 from hf_wsd.pretrained import model_folder
+from hf_wsd.runtime.precision import has_fast_bf16, has_int8
+from hf_wsd.runtime.reduced_precision import prediction_view
 
 Encode = Callable[[Tensor, Tensor], Any]
 
@@ -89,11 +89,11 @@ def runtimes(model: Any, example: tuple[Tensor, Tensor], folder: Path) -> dict[s
 
     builders: dict[str, Callable[[], Encode]] = {"fp32": lambda: plain}
     if has_fast_bf16(model.device):
-        half = torch.autocast("cpu", torch.bfloat16)(LastStates(rounded_view(model, "bf16").context_encoder))
+        half = torch.autocast("cpu", torch.bfloat16)(LastStates(prediction_view(model, "bf16").context_encoder))
         builders["bf16"] = lambda: half
         builders["torch.compile bf16"] = lambda: torch.compile(half, dynamic=True)
     if has_int8(model.device):
-        builders["int8"] = lambda: LastStates(rounded_view(model, "int8").context_encoder)
+        builders["int8"] = lambda: LastStates(prediction_view(model, "int8").context_encoder)
     return builders | {
         "torch dynamic int8": torch_dynamic,
         "torch.compile fp32": lambda: torch.compile(plain, dynamic=True),

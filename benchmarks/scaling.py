@@ -13,7 +13,7 @@ from measuring import peak_memory_gb, seconds
 
 from hf_wsd import SenseInventory, load_corpus
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
-from hf_wsd.processing.targets import TargetResolver
+from hf_wsd.targets.resolver import TargetResolver
 
 
 def timed(job: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:

@@ -11,7 +11,7 @@ from measuring import hardware, peak_memory_gb
 
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.evaluation import build_report, load_test_sets, predict_instances
-from hf_wsd.inference.precision import resolve_precision
+from hf_wsd.runtime.precision import resolve_precision
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from measuring import hardware, peak_memory_gb, seconds
 
 from hf_wsd import WSDTrainer
-from hf_wsd.inference.precision import autocast
+from hf_wsd.runtime.precision import autocast
 from hf_wsd.training.recipe import load_recipe
 from hf_wsd.training.running import load_data, load_model
 
@@ -23,10 +23,13 @@ def bare_passes(model: Any, batch: Any, precision: str) -> None:
         if "input_ids" in batch:
             outputs = [encoder(input_ids=batch["input_ids"])[0] for encoder in model.encoders()]
         else:
+            towers = {"context": model.context_encoder, "gloss": model.encoder_of_glosses}
             outputs = [
-                tower(batch[f"{side}_input_ids"], batch[f"{side}_attention_mask"], batch.get(f"{side}_states"))
-                for side, tower in (("context", model.context_tower), ("gloss", model.gloss_tower))
-                if not tower.is_fixed
+                model.get_submodule(f"{side}_tower").tokens(
+                    encoder, batch[f"{side}_input_ids"], batch[f"{side}_attention_mask"]
+                )
+                for side, encoder in towers.items()
+                if getattr(model.config, f"{side}_tuning") != "frozen"
             ]
     for output in outputs:
         output.square().mean().backward()
@@ -65,11 +68,11 @@ def main() -> None:
         optimizer.zero_grad()
 
     def bare() -> None:
-        bare_passes(model, batch, recipe.training.precision)
+        with trainer._frozen.standing_in(model):
+            bare_passes(model, batch, recipe.training.precision)
 
     def bare_with_frozen_layers() -> None:
-        inputs = {name: tensor for name, tensor in batch.items() if not name.endswith("_states")}
-        bare_passes(model, inputs, recipe.training.precision)
+        bare_passes(model, batch, recipe.training.precision)
 
     rows = [
         (

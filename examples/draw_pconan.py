@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from transformers import AutoTokenizer
 
 from hf_wsd import PconanProcessor
-from hf_wsd.modeling.roles import Role
+from hf_wsd.modeling.pconan.roles import Role
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--tokenizer", default="google-bert/bert-base-uncased")

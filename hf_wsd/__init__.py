@@ -15,9 +15,9 @@ from .evaluation import load_metric
 from .evaluation.loading import METRIC_PATH
 from .inference import TASK, WordSenseDisambiguationPipeline
 from .inference.architectures import ARCHITECTURES
-from .inference.results import result_feature
 from .inventory import Sense, SenseInventory
 from .modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD, PconanConfig, PconanForWSD
+from .output.schema import result_feature
 from .pretrained import default_model
 from .processing import DisentangledBiEncoderProcessor, PconanProcessor
 

@@ -16,6 +16,10 @@ def is_launched() -> bool:
     return int(os.environ.get("WORLD_SIZE", "1")) > 1
 
 
+def has_joined_processes() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
+
+
 def usable_accelerator() -> torch.device | None:
     """Return the kind of accelerator that this process can use, if any.
 

@@ -20,7 +20,7 @@ from .errors import WSDError
 StrPath = str | os.PathLike[str]
 
 #: Stamped on saved models, processors, inventories and target finders.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 

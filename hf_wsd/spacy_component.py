@@ -10,7 +10,7 @@ import hf_wsd_spacy  # noqa: F401  It defines the attributes.
 
 from .corpora import parse_record
 from .inference import WordSenseDisambiguationPipeline
-from .inference.prediction import is_forked
+from .inference.predictor import is_forked
 from .inventory import PARTS_OF_SPEECH, SenseInventory
 from .inventory.pos import POS_BY_TAG
 

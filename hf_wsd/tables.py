@@ -1,6 +1,7 @@
 """Reading CSV and TSV files as people and spreadsheets save them. Every cell stays text."""
 
 import csv
+import importlib.util
 import io
 import itertools
 import re
@@ -21,6 +22,18 @@ _HEADER_LINES = 50
 Row = tuple[int, dict[str, str]]
 
 
+def _csv_for_long_cells() -> Any:
+    """Return our own copy of csv's parser. Raising the limit on a cell in csv itself would affect everyone."""
+    spec: Any = importlib.util.find_spec(csv.reader.__module__)
+    parser = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(2**31 - 1)
+    return parser
+
+
+_csv = _csv_for_long_cells()
+
+
 def read_table(path: StrPath, required: Collection[str], optional: Collection[str] = ()) -> list[Row]:
     """Return the rows that are not empty.
 
@@ -28,7 +41,6 @@ def read_table(path: StrPath, required: Collection[str], optional: Collection[st
     and the `optional` ones are found in any letter case. Other columns keep their names.
     """
     lines = list(io.StringIO(read_text(path), newline=""))
-    csv.field_size_limit(2**31 - 1)
     first, header, dialect = _find_header(lines, required, path)
     names = [
         cell.lower() if cell.lower() in (*required, *optional) else cell or f"column {number}"
@@ -82,7 +94,7 @@ def _find_header(lines: list[str], required: Collection[str], path: StrPath) -> 
     nearest, nearest_line = set(required), 1
     for number, line in enumerate(lines[:_HEADER_LINES], 1):
         for delimiter in (_NO_DELIMITER, *_DELIMITERS):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            cells: list[str] = next(_csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             header = [cell.strip() for cell in cells]
             missing = set(required).difference(cell.lower() for cell in header)
             if not missing:
@@ -97,13 +109,13 @@ def _find_header(lines: list[str], required: Collection[str], path: StrPath) -> 
 
 
 def _cells(lines: list[str], skipped: int, dialect: dict[str, Any], path: StrPath) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines[skipped:], strict=True, **dialect)
+    reader = _csv.reader(lines[skipped:], strict=True, **dialect)
     line = skipped + 1
     try:
         for cells in reader:
             yield line, cells
             line = skipped + reader.line_num + 1
-    except csv.Error as error:
+    except _csv.Error as error:
         raise WSDError(
             f"{path}, line {line}: a quoted cell does not end as it should ({error}). "
             'Inside double quotes, write " as "".'
@@ -113,7 +125,7 @@ def _cells(lines: list[str], skipped: int, dialect: dict[str, Any], path: StrPat
 def split_cells(line: str, delimiter: str) -> list[str]:
     """Split one line of a file with no header. With tabs, only quotes around a whole cell are taken as quoting."""
     if delimiter != "\t":
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        cells: list[str] = next(_csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     else:
         cells = [
             cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', cell) else cell for cell in line.split("\t")

@@ -5,8 +5,8 @@ import random
 
 from hf_wsd.corpora.semcor import semcor_documents
 from hf_wsd.inventory import SenseInventory
-from hf_wsd.processing.lexicon import Lexicon
-from hf_wsd.processing.target_finder import SHIPPED_FINDER, TargetFinder
+from hf_wsd.targets.finder import SHIPPED_FINDER, TargetFinder
+from hf_wsd.targets.lexicon import Lexicon
 from hf_wsd.training.finder_data import FinderExample, document_examples
 from hf_wsd.training.finder_training import score_finder, train_finder
 

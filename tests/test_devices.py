@@ -13,7 +13,7 @@ from transformers import AutoModel, pipeline
 
 from hf_wsd import WSDError, WSDTrainingArguments, devices
 from hf_wsd.cli import launching
-from hf_wsd.inference import prediction
+from hf_wsd.inference import predictor as prediction
 
 TEXT = "She sat on the bank of the river."
 

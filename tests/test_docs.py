@@ -1,5 +1,8 @@
 """Runs the examples in the README, in docs/ and in examples/. Training ones get a tiny backbone and corpus."""
 
+import ast
+import graphlib
+import importlib.util
 import re
 import runpy
 import shlex
@@ -16,8 +19,23 @@ def blocks(page):
     return re.findall(r"^```(\w[\w. ]*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def without_scores(text):
-    return re.sub(r"\d+\.\d+", "", text).split()
+def words_and_scores(text):
+    """Return a text's words, in which each number with a decimal point is a float."""
+    pieces = re.split(r"(?<![\w.])(\d+\.\d+)(?![\w.])", text)
+    return [word for place, piece in enumerate(pieces) for word in ([float(piece)] if place % 2 else piece.split())]
+
+
+def matches(printed, shown):
+    """A score may differ by 0.03, or a percentage by 3, since processors round differently."""
+    expected = words_and_scores(shown)
+    return words_and_scores(printed) == [
+        pytest.approx(word, abs=3 if word > 1 else 0.03) if isinstance(word, float) else word for word in expected
+    ]
+
+
+def test_printed_scores_are_compared():
+    assert matches("bank.n.01 {'score': 0.91} 79.8", "bank.n.01  {'score': 0.92}\n78.0")
+    assert not any(matches("bank.n.01 0.91", shown) for shown in ("bank.n.01 0.8", "bank.n.02 0.91", "bank.n.01"))
 
 
 @pytest.fixture
@@ -50,12 +68,13 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, folder, backbone, sa
             capsys.readouterr()
             exec(code, names)
             shown = " ".join(re.findall(r"^# (.*)", code, re.MULTILINE))
-            assert not shown or without_scores(capsys.readouterr().out) == without_scores(shown)
+            printed = capsys.readouterr().out
+            assert not shown or matches(printed, shown), printed
         elif language == "console":
             for example in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
                 command, _, shown = example.partition("\n")
                 printed = cli(*shlex.split(command)[1:])
-                assert not shown.strip() or without_scores(printed) == without_scores(shown)
+                assert not shown.strip() or matches(printed, shown), printed
         elif language in ("yaml", "jsonl"):
             (folder / f"example.{language}").write_text(code, encoding="utf-8")
         elif language.startswith("csv "):
@@ -72,9 +91,24 @@ def test_folders_import_in_the_order_that_the_layout_gives():
     order = re.findall(r"^\| `(\w+)/`", (ROOT / "docs" / "development.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert sorted(order) == sorted(file.parent.name for file in ROOT.glob("hf_wsd/*/__init__.py"))
     for place, folder in enumerate(order):
-        for file in (ROOT / "hf_wsd" / folder).glob("*.py"):
-            imported = re.findall(r"from (?:\.|hf_wsd)\.(\w+)", file.read_text(encoding="utf-8"))
-            assert not set(imported) & set(order[place + 1 :]), file
+        for file in (ROOT / "hf_wsd" / folder).rglob("*.py"):
+            imported = {module.split(".")[1] for module in imports_of(file)}
+            assert not imported & set(order[place + 1 :]), file
+
+
+def imports_of(file):
+    """Return the package's modules that a file imports from, even inside a function."""
+    package = ".".join(file.relative_to(ROOT).parent.parts)
+    nodes = (node for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if isinstance(node, ast.ImportFrom))
+    names = (importlib.util.resolve_name("." * node.level + (node.module or ""), package) for node in nodes)
+    return {name for name in names if name.startswith("hf_wsd.")}
+
+
+def test_no_modules_import_each_other():
+    files = (ROOT / "hf_wsd").rglob("*.py")
+    graph = {".".join(file.relative_to(ROOT).with_suffix("").parts): imports_of(file) for file in files}
+    graph = {name.removesuffix(".__init__"): imported - {name.rpartition(".")[0]} for name, imported in graph.items()}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
 
 
 def run_example(name, monkeypatch, *words):

@@ -18,7 +18,7 @@ from hf_wsd import (
     PconanProcessor,
     SenseInventory,
 )
-from hf_wsd.inference.precision import has_int8
+from hf_wsd.runtime.precision import has_int8
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -158,6 +158,12 @@ def launch(*words):
     done = subprocess.run([*launcher, *map(str, words)], env=settings, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     return done.stderr
+
+
+def tokens(model, side, ids, mask):
+    """Return the token vectors of a bi-encoder's `context` or `gloss` tower."""
+    encoder = model.context_encoder if side == "context" else model.encoder_of_glosses
+    return model.get_submodule(f"{side}_tower").tokens(encoder, ids, mask)
 
 
 def candidate_scores(result):

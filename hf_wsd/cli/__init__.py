@@ -9,10 +9,19 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import WSDError
+from ..output.terminal import printable
 from . import cache, evaluate, experiment, score, tag, train
-from .terminal import printable
 
 _COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score, "cache": cache, "experiment": experiment}
+
+
+def _tune_process() -> None:
+    """Make settings that the library leaves to whoever owns the process."""
+    gc.freeze()  # Searching all that torch and transformers have imported for garbage would take a second.
+    gc.set_threshold(50_000)  # Tagging makes many objects and no cycles.
+    # oneDNN and torch each keep kernels for 1,024 shapes, and batches of every length fill much memory with them.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(further)}")
     args.further = further
     if argv is None:
-        gc.freeze()  # Searching all that torch and transformers have imported for garbage would take a second.
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # As the files that it reads are, whatever the locale.
     try:

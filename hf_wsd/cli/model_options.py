@@ -6,8 +6,8 @@ from transformers.utils.logging import disable_progress_bar
 
 from ..devices import resolve_device
 from ..inference import WordSenseDisambiguationPipeline, loading
-from ..inference.precision import PRECISIONS
 from ..pretrained import model_folder
+from ..runtime.precision import PRECISIONS
 
 _PROCESSOR_OPTIONS = ("max_context_definitions", "max_rounds")
 

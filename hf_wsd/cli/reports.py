@@ -8,8 +8,8 @@ from typing import Any
 from rich.table import Column
 
 from ..corpora import count_senses, load_corpus
-from ..evaluation.report import part_title
-from .terminal import percent, print_table
+from ..evaluation.report import slice_title
+from ..output.terminal import percent, print_table
 
 _TITLES = {"precision": "precision", "recall": "recall", "f1": "F1", "macro_f1": "macro F1"}
 _TITLES["first_sense_f1"] = "first sense F1"
@@ -33,7 +33,7 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, indent=2))
         return
-    slices = [(part_title(name), scores) for name, scores in report["slices"].items()]
+    slices = [(slice_title(name), scores) for name, scores in report["slices"].items()]
     parts = [*report["sets"].items(), *report["pos"].items(), *slices, ("ALL", report)]
     print_table(
         sys.stdout,

@@ -7,14 +7,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from tqdm.auto import tqdm
+
+from .. import __version__
 from ..corpora import parse_record
 from ..corpora.loading import read_inputs
 from ..devices import is_launched
 from ..errors import WSDError
 from ..files import exclusive, remove_abandoned, replacing
-from ..inference.jobs import Input, Job, input_parts, stream_rows
-from ..inference.page import SHOWN_SENSES
-from .formats import WRITERS, checked_for
+from ..inference import Predictor
+from ..inference.predictor import chunks, progress_bar
+from ..inference.results import as_result
+from ..output.formats import WRITERS, checked_for
+from ..output.jobs import Input, Job, Row
+from ..output.page import SHOWN_SENSES
 from .launching import processes
 from .model_options import add_model_options, load_pipeline
 
@@ -45,21 +51,29 @@ def run(args: argparse.Namespace) -> None:
         inputs = [({"text": args.text}, parse_record(args.text))]
     else:
         inputs = read_inputs(args.input, join_lines=not args.lines)
-    parts = input_parts(checked_for(name, inputs))
+    parts = chunks(checked_for(name, inputs), lambda pair: pair[1])
     parts = itertools.chain(list(itertools.islice(parts, 1)), parts)  # A bad start is refused before the model loads.
     # Excel reads a table as UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if name in ("csv", "tsv") else "utf-8"
     if output is None or not is_file:
         predictor = load_pipeline(args).predictor
-        with nullcontext(sys.stdout) if output is None else output.open("w", encoding=encoding) as stream:
-            WRITERS[name](stream, stream_rows(predictor, parts, top_k))
+        with (
+            nullcontext(sys.stdout) if output is None else output.open("w", encoding=encoding) as stream,
+            progress_bar(None, True) as bar,
+        ):
+            WRITERS[name](stream, (row for part in parts for row in tag_part(predictor, part, top_k, bar)))
         return
 
     with processes(args) as state, _alone(output) if state.is_main_process else nullcontext():
         state.wait_for_everyone()
-        job = Job(load_pipeline(args).predictor, output.with_name(output.name + ".parts"), top_k)
+        predictor = load_pipeline(args).predictor
+        bar, folder = progress_bar(None, state.is_main_process), output.with_name(output.name + ".parts")
+        job = Job(
+            folder, f"{__version__} {predictor.identity()} {top_k}", lambda part: tag_part(predictor, part, top_k, bar)
+        )
         try:
-            job.run(parts, state.process_index, state.num_processes)
+            with bar:
+                job.run(parts, state.process_index, state.num_processes)
             state.wait_for_everyone()
             if state.is_main_process:
                 with replacing(output) as temporary, temporary.open("w", encoding=encoding) as stream:
@@ -71,6 +85,14 @@ def run(args: argparse.Namespace) -> None:
             raise WSDError(
                 f"{error} What is tagged so far is in {job.folder}. Run the same command to go on."
             ) from error
+
+
+def tag_part(predictor: Predictor, inputs: list[Input], top_k: int | None, bar: tqdm) -> list[Row]:
+    tagged = zip(inputs, predictor.predict_chunk([record for _, record in inputs], bar), strict=True)
+    return [
+        (raw | {"text": record.text}, [as_result(record, prediction, top_k) for prediction in predictions])
+        for (raw, record), predictions in tagged
+    ]
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """Scoring predictions against gold senses."""
 
 from .evaluating import key_instances, predict_instances, score_files
+from .f1 import score
 from .loading import load_metric
 from .report import Instance, build_report
-from .scorer import score
 from .sets import instances_by_set, load_test_sets
 
 __all__ = [

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..corpora import count_senses
 from ..inventory import SenseInventory
-from ..processing.sense_examples import is_held_out
+from ..targets.sense_examples import is_held_out
 
 
 def without_counts_of(inventory: SenseInventory, corpus: Iterable[Any]) -> SenseInventory:

@@ -12,9 +12,9 @@ from ..errors import WSDError
 from ..files import StrPath
 from ..inference import Prediction, Predictor
 from ..inventory import Sense, SenseInventory
-from ..processing.gold import align_with_gold
-from ..processing.target_finder import TargetFinder
-from ..processing.targets import ResolvedTarget, TargetResolver
+from ..targets.finder import TargetFinder
+from ..targets.gold import align_with_gold
+from ..targets.resolver import ResolvedTarget, TargetResolver
 from .report import Instance, build_report, sense_keys, set_named_in
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import WSDError
 from ..inventory import PARTS_OF_SPEECH, Sense, SenseInventory
 from ..inventory.sense import normalize_sense_key
-from .scorer import compare, score
+from .f1 import compare, score
 from .uncertainty import calibration
 
 _ID_WITH_SET = re.compile(r"(.+)\.d\d+\.s\d+\.t\d+")
@@ -91,7 +91,7 @@ def with_rival(instances: Sequence[Instance], rivals: Sequence[Instance]) -> lis
     ]
 
 
-def part_title(slice_name: str) -> str:
+def slice_title(slice_name: str) -> str:
     return slice_name.upper() if slice_name in ("mfs", "lfs") else slice_name.replace("_", " ")
 
 

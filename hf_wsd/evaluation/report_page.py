@@ -6,7 +6,7 @@ from typing import Any
 
 from ..files import StrPath, replacing
 from ..markup import html_template
-from .report import Instance, part_title
+from .report import Instance, slice_title
 
 _SECTIONS = {
     "sets": "Test set",
@@ -50,7 +50,7 @@ def _errors(instances: Sequence[Instance]) -> Iterator[dict[str, Any]]:
 def save_report(path: StrPath, report: dict[str, Any], instances: Sequence[Instance], names: Sequence[str]) -> None:
     """Write the page for `build_report(instances, intervals=True)`. `names` are the system's and any rival's."""
     sections = {
-        title: {part_title(name) if kind == "slices" else name: scores for name, scores in report[kind].items()}
+        title: {slice_title(name) if kind == "slices" else name: scores for name, scores in report[kind].items()}
         for kind, title in _SECTIONS.items()
     }
     chunks = html_template(__package__, "report.html").generate(

@@ -10,8 +10,8 @@ from torch import Tensor
 from ..corpora.records import parse_records
 from ..errors import WSDError
 from ..inference import Predictor
-from ..inference.bi_encoder_scorer import BiEncoderScorer
-from ..inference.precision import autocast
+from ..inference.bi_encoder import BiEncoderRanker
+from ..runtime.precision import autocast
 
 _TARGETS = 2000
 _AT_ONCE = 100
@@ -27,13 +27,15 @@ def mean_correlation(vectors: Tensor) -> float:
 @torch.no_grad()
 def feature_correlations(predictor: Predictor, corpus: Iterable[Any]) -> dict[str, float]:
     """Measure it over the first 2,000 ambiguous targets, and over as many of their candidates. z has no noise."""
-    if not isinstance(predictor.scorer, BiEncoderScorer):
+    if not isinstance(predictor.ranker, BiEncoderRanker):
         raise WSDError("feature_correlation is for the bi-encoder.")
-    processor, vectors = predictor.processor, predictor.scorer.senses
+    processor, vectors = predictor.ranker.processor, predictor.ranker.senses
     every = (
         item
         for record in parse_records(corpus)
-        for item in processor.items(record.text, [own for own in processor.resolver.resolve(record) if own.teaches])
+        for item in processor.items(
+            record.text, [own for own in processor.resolver.resolve(record) if own.is_trainable]
+        )
     )
     items = list(itertools.islice(every, _TARGETS))
     senses = dict(itertools.islice(processor.collate_targets(items)[1].items(), _TARGETS))

@@ -15,14 +15,14 @@ from ..corpora import count_senses, load_corpus, long_tail
 from ..errors import WSDError
 from ..evaluation import Instance, predict_instances
 from ..evaluation.evaluating import gold_instances
-from ..evaluation.scorer import f1_parts
+from ..evaluation.f1 import f1_terms
 from ..files import replacing
 from ..inference import Predictor
 from ..inference.loading import load_saved
 from ..inventory import SenseInventory
 from ..modeling.backbones import load_backbone
-from ..processing.target_finder import TargetFinder
-from ..processing.targets import TargetResolver
+from ..targets.finder import TargetFinder
+from ..targets.resolver import TargetResolver
 from ..training.recipe import Recipe
 from ..training.resuming import changes, data_hashes, is_finished
 from ..training.running import load_data, run_recipe
@@ -32,7 +32,7 @@ from .synset_classifier import Encoded, SynsetClassifier, encode_labelled
 
 logger = logging.getLogger(__name__)
 
-#: A run's `parts`: each target's `f1_parts`; `lfs`: whether its gold sense is not the first; and any `correlations`.
+#: A run's `parts`: each target's `f1_terms`; `lfs`: whether its gold sense is not the first; and any `correlations`.
 Outcome = dict[str, Any]
 
 
@@ -139,6 +139,6 @@ class Experiment:
 
 def _outcome(instances: Sequence[Instance]) -> Outcome:
     return {
-        "parts": [f1_parts(own.gold, own.answers) for own in instances],
+        "parts": [f1_terms(own.gold, own.answers) for own in instances],
         "lfs": [own.first_sense not in own.gold for own in instances],
     }

@@ -8,15 +8,14 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from ..corpora.records import parse_records
-from ..inference.precision import autocast, has_fast_bf16
-from ..inference.vector_cache import batch_tokens
 from ..inventory import Sense
-from ..modeling.pooling import masked_mean, target_places
-from ..processing import ResolvedTarget
-from ..processing.gold import align_with_gold
-from ..processing.padding import length_batches, pad_ids
-from ..processing.targets import TargetResolver
+from ..modeling.bi_encoder.pooling import pool
+from ..padding import batch_tokens, length_batches, pad_ids
 from ..processing.windows import Ids, place_targets
+from ..runtime.precision import autocast, has_fast_bf16
+from ..targets import ResolvedTarget
+from ..targets.gold import align_with_gold
+from ..targets.resolver import TargetResolver
 
 _SUMMED_LAYERS = 4
 _WINDOW = 160
@@ -49,10 +48,7 @@ def encode_labelled(backbone: Any, tokenizer: Any, resolver: TargetResolver, cor
         with _fast(device):
             layers = backbone(input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True)
         own = torch.tensor([(row, place, *span) for place, i in enumerate(group) for row, *span in spans[windows[i]]])
-        subwords, inside = target_places(own[:, 1:], "mean")
-        vectors[own[:, 0]] = masked_mean(
-            torch.stack(layers.hidden_states[-_SUMMED_LAYERS:]).sum(0).cpu()[subwords], inside
-        )
+        vectors[own[:, 0]] = pool(torch.stack(layers.hidden_states[-_SUMMED_LAYERS:]).sum(0).cpu(), own[:, 1:], "mean")
     return targets, vectors
 
 

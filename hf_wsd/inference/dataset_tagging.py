@@ -6,21 +6,24 @@ from typing import Any
 
 from ..corpora import parse_record
 from ..errors import WSDError, suggestion
-from .results import Result, result_feature
+from ..output.schema import Result, result_feature
 
 logger = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 256
+_ROWS_FOR_TYPES = 1000
 
 
 def tag_dataset(wsd: Any, dataset: Any, column: str, output_column: str, top_k: int | None, **options: Any) -> Any:
     """Follow `WordSenseDisambiguationPipeline.tag_dataset`."""
-    from datasets import Features  # Tagging a string does not wait for this import.
+    from datasets import Dataset, Features  # Tagging a string does not wait for this import.
 
     if isinstance(dataset, Mapping):
         splits = {name: tag_dataset(wsd, own, column, output_column, top_k, **options) for name, own in dataset.items()}
         return type(dataset)(splits)  # type: ignore[call-arg]
-    features = dataset.features or dataset._resolve_features().features  # A stream may have to read its first rows.
+    features = (
+        dataset.features or Dataset.from_list(list(dataset.take(_ROWS_FOR_TYPES))).features
+    )  # A stream may not say.
     if column not in features:
         raise WSDError(f"The dataset has no column {column!r}, only {list(features)}.{suggestion(column, features)}")
     if output_column in features:

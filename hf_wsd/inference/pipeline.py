@@ -7,23 +7,24 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import torch
 from transformers import Pipeline
 
 from ..corpora import Record
 from ..corpora.records import parse_records
-from ..devices import resolve_device
+from ..devices import has_joined_processes, resolve_device
 from ..errors import WSDError, refuse_unknown
 from ..files import StrPath
 from ..inventory import SenseInventory
-from ..modeling.views import uncompiled
-from ..processing.processing_wsd import WSDProcessor
+from ..modeling import WSDModel
+from ..modeling.views import unwrapped
+from ..output.page import SHOWN_SENSES, Page, Tagged
+from ..output.schema import Result
+from ..processing.base import WSDProcessor
 from ..sharing import push_whole, save_whole
 from ..sharing.uploading import check_upload_options
 from .dataset_tagging import tag_dataset
-from .page import SHOWN_SENSES, Page, Tagged
-from .prediction import Predictor
-from .results import Result, as_result
+from .predictor import Predictor
+from .results import as_result
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ class WordSenseDisambiguationPipeline(Pipeline):
         precision: `fp32`, `bf16`, `fp16`, `int8`, or `auto` for the fastest that the device has.
     """
 
+    model: WSDModel
+    processor: WSDProcessor
     _load_processor: Any = True
     _load_tokenizer: Any = False
     _load_image_processor: Any = False
@@ -74,7 +77,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
                 "too small to be multilingual. Its answers are likely to be poor."
             )
         super().__init__(model=model, processor=processor, **kwargs)
-        if _has_joined_processes() and getattr(model, "hf_device_map", None) is None:
+        if has_joined_processes() and getattr(model, "hf_device_map", None) is None:
             # The stock pipeline then ignores `device`, and leaves the model where it was loaded.
             if kwargs.get("device") is not None or model.device.type == "cpu":
                 model.to(resolve_device(kwargs.get("device")))
@@ -85,7 +88,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
     def predictor(self) -> Predictor:
         """It follows `model` and `processor`, which a caller may replace."""
         old = self._predictor
-        if old.model is not uncompiled(self.model) or old.processor is not self.processor:
+        if old.model is not unwrapped(self.model) or old.processor is not self.processor:
             self._predictor = Predictor(self.model, self.processor, old.precision)
         return self._predictor
 
@@ -171,10 +174,6 @@ class WordSenseDisambiguationPipeline(Pipeline):
     def postprocess(self, model_outputs: Any, top_k: Any = None, **parameters: Any) -> list[Result]:
         record, predictions = model_outputs
         return [as_result(record, prediction, top_k) for prediction in predictions]
-
-
-def _has_joined_processes() -> bool:
-    return torch.distributed.is_available() and torch.distributed.is_initialized()
 
 
 def _is_one(inputs: Any) -> bool:

@@ -1,22 +1,34 @@
-"""Other languages' inventories: their own lemmas, with English glosses."""
+"""Other languages' inventories: their own lemmas, with English glosses, as arguments of `from_senses`."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from typing import Any, Protocol
 
 from ..errors import WSDError
 from ..files import StrPath
+from .morphology import Exceptions
 from .omw import read_omw
 from .sense import Sense
-from .sense_inventory import SenseInventory
 from .xl_wsd import language_in_name, read_meanings, read_xl_wsd
 
 logger = logging.getLogger(__name__)
 
 
-def omw_inventory(path: StrPath) -> SenseInventory:
+class EnglishWordNet(Protocol):
+    """What is needed of the inventory whose synsets and glosses these borrow."""
+
+    name: str
+    notice: str
+    language: str
+    exceptions: Exceptions
+
+    def synsets(self, names: Iterable[str]) -> dict[str, Sense]: ...
+
+
+def omw_senses(path: StrPath, wordnet: EnglishWordNet) -> dict[str, Any]:
     """Its senses have no examples. WordNet's are often the originals of the file's own, which are its test data."""
-    file, wordnet = read_omw(path), SenseInventory.wordnet()
+    file = read_omw(path)
     synsets = wordnet.synsets(file.lemmas)
     if lacking := [offset for offset in file.lemmas if offset not in synsets]:
         message = f"{path}: {len(lacking):,} of {len(file.lemmas):,} synsets are not in {wordnet.name}"
@@ -30,12 +42,14 @@ def omw_inventory(path: StrPath) -> SenseInventory:
         for lemma in lemmas
     )
     notice = f"{file.credit}\n\n{wordnet.notice}".strip()
-    return SenseInventory.from_senses(senses, Path(path).name, notice=notice, language=file.language)
+    return {"senses": senses, "notice": notice, "language": file.language}
 
 
-def xl_wsd_inventory(path: StrPath, glosses: StrPath | None, language: str | None) -> SenseInventory:
+def xl_wsd_senses(
+    path: StrPath, glosses: StrPath | None, language: str | None, wordnet: EnglishWordNet
+) -> dict[str, Any]:
     """A candidate with no gloss stays, with an empty definition: leaving it out would make the task easier."""
-    entries, wordnet = read_xl_wsd(path), SenseInventory.wordnet()
+    entries = read_xl_wsd(path)
     if glosses is None:
         raise WSDError(
             f"{path}: an XL-WSD inventory has no glosses. Name a BabelNet-to-WordNet mapping or a gloss file with "
@@ -57,4 +71,9 @@ def xl_wsd_inventory(path: StrPath, glosses: StrPath | None, language: str | Non
         logger.warning(f"{path}: {len(bare):,} of {len(senses):,} candidates have no gloss, for example {bare[0]}.")
     language = language or language_in_name(path)
     exceptions = wordnet.exceptions if language == wordnet.language else None
-    return SenseInventory.from_senses(senses, Path(path).name, exceptions, wordnet.notice if synsets else "", language)
+    return {
+        "senses": senses,
+        "exceptions": exceptions,
+        "notice": wordnet.notice if synsets else "",
+        "language": language,
+    }

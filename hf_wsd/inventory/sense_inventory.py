@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..collector import collector_paused
 from ..errors import WSDError
 from ..files import StrPath
 from .glossary import GLOSSARY_SUFFIXES, read_glossary
 from .graph import COLUMN, SynsetGraph, synset_number
+from .languages import omw_senses, xl_wsd_senses
 from .morphology import Exceptions, base_forms
 from .omw import OMW_SUFFIX
 from .pos import PARTS_OF_SPEECH, normalize_pos
@@ -97,20 +97,17 @@ class SenseInventory:
             glosses: For XL-WSD: a file that maps its ids to WordNet, or gives their glosses.
             language: For a glossary, which is otherwise English, or an XL-WSD file whose name does not say.
         """
-        from .languages import omw_inventory, xl_wsd_inventory  # They build on this class.
-
         suffix = Path(path).suffix.lower()
         if glosses is not None and suffix != XL_WSD_SUFFIX:
             raise WSDError(f"{path} needs no gloss file. That is for XL-WSD's inventory.xx.txt.")
         if language is not None and suffix not in (*GLOSSARY_SUFFIXES, XL_WSD_SUFFIX):
             raise WSDError(f"{path} states its own language.")
-        with collector_paused():
-            if suffix in GLOSSARY_SUFFIXES:
-                return cls.from_senses(read_glossary(path), Path(path).name, language=language or _ENGLISH)
-            if suffix == OMW_SUFFIX:
-                return omw_inventory(path)
-            if suffix == XL_WSD_SUFFIX:
-                return xl_wsd_inventory(path, glosses, language)
+        if suffix in GLOSSARY_SUFFIXES:
+            return cls.from_senses(read_glossary(path), Path(path).name, language=language or _ENGLISH)
+        if suffix == OMW_SUFFIX:
+            return cls.from_senses(name=Path(path).name, **omw_senses(path, cls.wordnet()))
+        if suffix == XL_WSD_SUFFIX:
+            return cls.from_senses(name=Path(path).name, **xl_wsd_senses(path, glosses, language, cls.wordnet()))
         try:
             return cls(read_parquet(path))
         except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:

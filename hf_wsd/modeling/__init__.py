@@ -1,6 +1,16 @@
-from .configuration_disentangled import DisentangledBiEncoderConfig
-from .configuration_pconan import PconanConfig
-from .modeling_disentangled import DisentangledBiEncoderForWSD
-from .modeling_pconan import PconanForWSD
+"""Tensors to scores."""
 
-__all__ = ["DisentangledBiEncoderConfig", "DisentangledBiEncoderForWSD", "PconanConfig", "PconanForWSD"]
+from .base import WSDConfig, WSDModel
+from .bi_encoder.configuration import DisentangledBiEncoderConfig
+from .bi_encoder.modeling import DisentangledBiEncoderForWSD
+from .pconan.configuration import PconanConfig
+from .pconan.modeling import PconanForWSD
+
+__all__ = [
+    "DisentangledBiEncoderConfig",
+    "DisentangledBiEncoderForWSD",
+    "PconanConfig",
+    "PconanForWSD",
+    "WSDConfig",
+    "WSDModel",
+]

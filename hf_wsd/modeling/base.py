@@ -1,15 +1,15 @@
 """What the configs and the models of all architectures have in common."""
 
 import copy
-import functools
 import hashlib
 import json
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from accelerate.state import GradientState
-from torch import Tensor, distributed, finfo
+import torch
+from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from ..auto_classes import InstalledCode, auto_map, save_module
@@ -18,11 +18,15 @@ from ..errors import WSDError, refuse_unknown
 from ..files import FORMAT_VERSION, check_format_version
 from ..folders import finish_update
 from .backbones import HUB_OPTIONS, load_backbone
-from .tower import FrozenPart
-from .views import uncompiled
+from .losses import LossTerms
+from .views import unwrapped
 
-#: A term of the loss by its name in the log, with its weight.
-LossTerms = dict[str, tuple[Tensor, float]]
+
+class SelfInitialising(nn.Module):
+    """A module whose weights start as its `reset_parameters` says, and not at random as transformers' do."""
+
+    def reset_parameters(self) -> None:
+        raise NotImplementedError
 
 
 class WSDConfig(InstalledCode, PreTrainedConfig):
@@ -36,6 +40,7 @@ class WSDConfig(InstalledCode, PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, "This model")
+        self.format_version = FORMAT_VERSION  # Loading migrates an older one.
         super().__post_init__(**kwargs)
         family = type(self).__name__.removesuffix("Config")
         self.auto_map = auto_map(AutoConfig=f"{family}Config", AutoModel=f"{family}ForWSD")
@@ -85,6 +90,12 @@ class WSDModel(InstalledCode, PreTrainedModel):
     _supports_sdpa = True
     #: The settings that no weight depends on, which a trained model may therefore change.
     adjustable_settings: tuple[str, ...] = ()
+    #: How the names of weights start in earlier formats, and how they start now.
+    renamed_weights: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, config: WSDConfig, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config)
+        self.register_load_state_dict_pre_hook(_rename_old_weights)
 
     @classmethod
     def from_encoder_pretrained(
@@ -113,74 +124,38 @@ class WSDModel(InstalledCode, PreTrainedModel):
         finish_update(Path(str(pretrained_model_name_or_path), kwargs.get("subfolder") or ""))
         if kwargs.get("device_map") is not None:
             kwargs["device_map"] = on_one_device(kwargs["device_map"], kwargs.pop("max_memory", None))
+        renamed = {f"^{re.escape(old)}": new for old, new in cls.renamed_weights.items()}
+        kwargs["key_mapping"] = renamed | (kwargs.get("key_mapping") or {})
         loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model._freeze()  # Loading makes every weight trainable.
         return loaded
 
-    def extra_loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
-        """Return what the trainer adds to `output.loss` in update `step`. `args` is the `WSDTrainingArguments`."""
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        """Save the weights under today's names, whatever format they were loaded from."""
+        kwargs["save_original_format"] = False
+        super().save_pretrained(save_directory, *args, **kwargs)
+
+    def loss_terms(self, inputs: Mapping[str, Tensor], output: Any, args: Any, step: int = 0) -> LossTerms:
+        """Return the terms of the loss in update `step`. `args` is the `WSDTrainingArguments`."""
         raise NotImplementedError
 
-    def frozen_parts(self) -> list[FrozenPart]:
-        """Describe the arguments of `forward` that training can compute once."""
-        return []
-
-    def sense_parts(self) -> list[FrozenPart]:
-        """Describe the arguments of `forward` that depend on senses alone, which prediction can keep."""
-        return []
-
-    def target_parts(self) -> list[FrozenPart]:
-        """Describe those of `frozen_parts` that leave a batch no text to encode for its targets."""
-        return []
-
     def encoders(self) -> list[PreTrainedModel]:
-        return [child for child in map(uncompiled, self.children()) if isinstance(child, PreTrainedModel)]
-
-    def unmeasured_parts(self) -> list[FrozenPart]:
-        """Describe what a `measure` method needs from the training data before the first step."""
-        return []
+        return [child for child in map(unwrapped, self.children()) if isinstance(child, PreTrainedModel)]
 
     def _freeze(self) -> None:
         raise NotImplementedError
 
-
-def stock_forward(forward: Callable[..., Any]) -> Callable[..., Any]:
-    """Have a `forward` follow transformers' conventions: output flags that default to the config's, and tuples."""
-
-    @functools.wraps(forward)
-    def following(model: WSDModel, *args: Any, **kwargs: Any) -> Any:
-        for name in ("output_hidden_states", "output_attentions", "return_dict"):
-            if kwargs.get(name) is None:
-                kwargs[name] = getattr(model.config, name)
-        if not model.training:
-            _keep_every_row()
-        output = forward(model, *args, **kwargs)
-        return output if kwargs["return_dict"] else output.to_tuple()
-
-    return following
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, SelfInitialising):
+            module.reset_parameters()
+        else:
+            super()._init_weights(module)
 
 
-def _keep_every_row() -> None:
-    """Stop the stock `Trainer.predict` from cutting its last batch's rows, which are targets, to its number of records.
-
-    accelerate cuts them to drop the records that it repeated to fill every process, and a lone process repeats none.
-    """
-    if not (distributed.is_available() and distributed.is_initialized()):
-        loader = getattr(GradientState(), "active_dataloader", None)
-        if loader is not None:
-            loader.remainder = 0
-
-
-def gold_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
-    """Average minus the log of the gold senses' summed probability, over the targets that have one. Both `[T, C]`.
-
-    With `smoothing`, that share of each label is spread evenly over the target's own candidates.
-    """
-    labelled, lowest = labels.any(1), finfo(logits.dtype).min
-    gold = logits.masked_fill(~labels, lowest).logsumexp(1)
-    if smoothing:
-        real = logits > lowest
-        gold = gold.masked_fill(~labelled, 0).lerp((logits * real).sum(1) / real.sum(1).clamp(min=1), smoothing)
-    losses = logits.logsumexp(1) - gold
-    return losses[labelled].sum() / labelled.sum().clamp(min=1)
+def _rename_old_weights(model: WSDModel, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """`from_pretrained` renames them too, but `Trainer` resumes from a checkpoint through `load_state_dict`."""
+    for old, new in model.renamed_weights.items():
+        for name in [name for name in weights if name.startswith(prefix + old)]:
+            weights[prefix + new + name.removeprefix(prefix + old)] = weights.pop(name)

@@ -18,8 +18,8 @@ from ..files import cache_folder, sha256
 from ..inventory.sense_inventory import WORDNET_FILE
 from ..modeling import DisentangledBiEncoderForWSD
 from ..processing import DisentangledBiEncoderProcessor
-from ..processing.target_finder import SHIPPED_FINDER
 from ..sharing import record_scores, save_whole
+from ..targets.finder import SHIPPED_FINDER
 
 logger = logging.getLogger(__name__)
 

@@ -1,8 +1,7 @@
-"""Text to tensors."""
+"""Targets to tensors."""
 
-from .processing_disentangled import DisentangledBiEncoderProcessor
-from .processing_pconan import PconanProcessor
-from .target_finder import TargetFinder
-from .targets import ResolvedTarget
+from .base import WSDProcessor
+from .bi_encoder.processor import DisentangledBiEncoderProcessor
+from .pconan.processor import PconanProcessor
 
-__all__ = ["DisentangledBiEncoderProcessor", "PconanProcessor", "ResolvedTarget", "TargetFinder"]
+__all__ = ["DisentangledBiEncoderProcessor", "PconanProcessor", "WSDProcessor"]

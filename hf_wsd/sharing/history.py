@@ -82,7 +82,10 @@ def _state_as_saved(model: Any, processor: Any, stamp: str) -> str:
     except (OSError, ValueError):
         return ""
     integers = {2: torch.int16, 4: torch.int32, 8: torch.int64}
-    bits = (weight.detach().view(integers[weight.element_size()]) for weight in model.parameters())
+    # The renamed weights that had no module of their own came first.
+    first = {new: place for place, new in enumerate(model.renamed_weights.values())}
+    weights = sorted(model.named_parameters(), key=lambda named: first.get(named[0], len(first)))
+    bits = (weight.detach().view(integers[weight.element_size()]) for _, weight in weights)
     sums = hashlib.sha256(str([int(own.sum(dtype=own.dtype)) for own in bits]).encode()).hexdigest()[:24]
     fits = stamp == f"{sums} {processor.inventory.name} {len(processor.inventory)}"
     return _state(model, processor) if fits else ""

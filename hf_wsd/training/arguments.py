@@ -8,7 +8,7 @@ from transformers import TrainingArguments
 
 from ..devices import usable_accelerator
 from ..errors import WSDError
-from ..inference.precision import has_fast_bf16
+from ..runtime.precision import has_fast_bf16
 
 
 @dataclass

@@ -8,11 +8,11 @@ from typing import Any
 
 from ..corpora.records import parse_records
 from ..errors import WSDError
+from ..padding import length_batches
+from ..processing.base import WSDProcessor
 from ..processing.glosses import is_taken_from
-from ..processing.gold import align_with_gold
-from ..processing.padding import length_batches
-from ..processing.processing_wsd import WSDProcessor
-from ..processing.targets import ResolvedTarget
+from ..targets.gold import align_with_gold
+from ..targets.resolver import ResolvedTarget
 from .arguments import WSDTrainingArguments
 
 #: A processor's items that are encoded together.
@@ -31,7 +31,9 @@ def training_examples(corpus: Iterable[Any], processor: WSDProcessor, args: WSDT
         for record in align_with_gold(parse_records(corpus), processor.resolver)
         if record.targets
         for example in processor.training_examples(
-            record.text, [_unaided(record.text, target) for target in processor.resolver.resolve(record)], rng
+            record.text,
+            [_without_own_example(record.text, target) for target in processor.resolver.resolve(record)],
+            rng,
         )
     ]
     if args.max_examples_per_lemma is not None:
@@ -45,7 +47,7 @@ def training_examples(corpus: Iterable[Any], processor: WSDProcessor, args: WSDT
     return examples
 
 
-def _unaided(text: str, target: ResolvedTarget) -> ResolvedTarget:
+def _without_own_example(text: str, target: ResolvedTarget) -> ResolvedTarget:
     """Keep the text out of the examples that it is scored against.
 
     Where it is itself an example, no candidate has examples or a count: taking away just that one would mark the gold

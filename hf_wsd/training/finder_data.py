@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from ..corpora.semcor import VERBS_ONLY, SemcorToken
 from ..inventory.pos import POS_BY_TAG, split_sense_key
-from ..processing.finder_features import reading_features, word_features
-from ..processing.lexicon import Lexicon, Reading
-from ..processing.target_finder import FoundTarget
-from ..processing.words import split_words
+from ..targets.finder import FoundTarget
+from ..targets.finder_features import reading_features, word_features
+from ..targets.lexicon import Lexicon, Reading
+from ..targets.words import split_words
 
 Sentence = list[SemcorToken]
 

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from ..processing.finder_features import READING_FEATURES
-from ..processing.finder_network import FinderNetwork
-from ..processing.lexicon import Lexicon
-from ..processing.target_finder import TargetFinder
+from ..targets.finder import TargetFinder
+from ..targets.finder_features import READING_FEATURES
+from ..targets.finder_network import FinderNetwork
+from ..targets.lexicon import Lexicon
 from .finder_data import FinderExample
 
 _BATCH_WORDS = 1200

@@ -1,4 +1,7 @@
-"""How the trainer saves and uploads a model. The stock `Trainer` would upload all that `output_dir` holds."""
+"""How the trainer saves and uploads a model. The stock `Trainer` would upload all that `output_dir` holds.
+
+This is the only file that uses `Trainer`'s private names, since it has no public way to change these.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -8,10 +11,13 @@ from transformers import Trainer
 from transformers.trainer_utils import HubStrategy
 from transformers.utils import PushInProgress
 
+from ..modeling import WSDModel
+from ..processing import WSDProcessor
 from ..repositories import create_repository
 from ..sharing import push_whole, record_card_fields, save_whole, write_model_card
 from ..sharing.model_card import edited_card
 from ..sharing.uploading import check_upload_options
+from .arguments import WSDTrainingArguments
 
 #: The stock `create_model_card`'s names for fields of the card's header. An empty one marks what our card says anyway.
 _STOCK_NAMES = {"finetuned_from": "base_model", "dataset_tags": "datasets"}
@@ -23,8 +29,10 @@ def _header_fields(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 class PublishingTrainer(Trainer):
-    model: Any
-    processing_class: Any
+    args: WSDTrainingArguments
+    model: WSDModel
+    processing_class: WSDProcessor
+    train_dataset: Any
     hub_model_id: Any
     push_in_progress: Any
 
@@ -98,6 +106,11 @@ class PublishingTrainer(Trainer):
         options = defaults | {name: value for name, value in options.items() if value is not None}
         card = edited_card(str(args.output_dir))
         return push_whole(self._plain_model, self.processing_class, self._repo_id, options, card, blocking)
+
+    @property
+    def _batch_size(self) -> int:
+        """That of the arguments, or what `auto_find_batch_size` has lowered it to."""
+        return self._train_batch_size
 
     @property
     def _plain_model(self) -> Any:

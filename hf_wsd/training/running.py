@@ -14,8 +14,8 @@ from ..files import exclusive
 from ..inference.architectures import ARCHITECTURES
 from ..inference.loading import load_inventory, load_saved, saved_architecture
 from ..pretrained import model_folder
-from ..processing.gold import align_with_gold
-from ..processing.sense_examples import example_records
+from ..targets.gold import align_with_gold
+from ..targets.sense_examples import example_records
 from .corpus_examples import with_corpus_examples
 from .recipe import Recipe, RunArguments
 from .resuming import checkpoint_to_resume, data_hashes, record_run, remove_checkpoints

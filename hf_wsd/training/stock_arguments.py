@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import WSDError
-from ..processing.processing_wsd import WSDProcessor
+from ..processing.base import WSDProcessor
 from .arguments import WSDTrainingArguments
 
 _SCORED_TARGETS = "Evaluation tags the data as the pipeline does, and gives compute_metrics a list of scored targets."

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 from tiny import DATA, record, write_jsonl
 
-from hf_wsd.cli import formats as writers
 from hf_wsd.cli import main
+from hf_wsd.output import formats as writers
 
 TEXT = "She sat on the bank of the river."
 

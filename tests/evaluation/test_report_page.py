@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiny import MARKUP, record, write_jsonl
 
-from hf_wsd.evaluation.scorer import compare
+from hf_wsd.evaluation.f1 import compare
 
 BANK, LENDER, BAT, CLUB = "bank%1:17:01::", "bank%1:14:00::", "bat%1:05:00::", "bat%1:06:00::"
 

@@ -52,7 +52,7 @@ def test_use_does_not_change_the_hash_that_datasets_caches_by(saved_model):
     before = Hasher.hash(wsd)
     wsd("a river bank")
     assert Hasher.hash(wsd) == before
-    wsd.model.log_scale.data += 1
+    wsd.model.similarity.log_scale.data += 1
     assert Hasher.hash(wsd) != before
 
 

@@ -139,7 +139,7 @@ def test_gloss_vectors_are_computed_once_and_one_sense_words_cost_no_pass(saved_
     assert rows == [10, 1, 1]
 
 
-@pytest.mark.parametrize("name", ["word_embeddings.weight", "layer.2.output.dense.base_layer.weight", "file_vectors"])
+@pytest.mark.parametrize("name", ["word_embeddings.weight", "layer.2.output.dense.base_layer.weight", "fields.vectors"])
 @pytest.mark.parametrize("precision", ["fp32", INT8])
 def test_a_changed_weight_gives_fresh_vectors(saved_model, name, precision):
     used, fresh = (pipeline(TASK, model=saved_model, precision=precision, device="cpu") for _ in range(2))
@@ -161,7 +161,7 @@ def test_a_changed_definition_gives_a_fresh_vector(wsd):
 
 def test_a_full_gloss_cache_forgets_but_stays_right(saved_model, wsd):
     small = pipeline(TASK, model=saved_model)
-    cache = small.predictor.scorer.senses
+    cache = small.predictor.ranker.senses
     cache.limit = 12
     for word in ("bank", "bat", "plant", "bank"):
         small(record(word, word, pos="NOUN"))

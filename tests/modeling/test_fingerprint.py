@@ -15,7 +15,7 @@ def matrix(model):
         lambda model: matrix(model).neg_(),
         lambda model: matrix(model).mul_(2),
         lambda model: matrix(model).copy_(matrix(model).flip(0)),
-        lambda model: model.gloss_mean.add_(1),
+        lambda model: model.gloss_centre.mean.add_(1),
         lambda model: setattr(model.context_encoder.config, "layer_norm_eps", 0.1),
         lambda model: model.context_encoder.encoder.layer[2].output.dense.enable_adapters(False),
         lambda model: model.to(torch.bfloat16),

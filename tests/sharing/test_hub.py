@@ -24,7 +24,7 @@ sys.argv = ["share_model.py", "me/bi", "--model", folder]
 runpy.run_path(str(ROOT / "examples" / "share_model.py"), run_name="__main__")
 wsd = pipeline("word-sense-disambiguation", model=folder)
 results = {"me/bi": wsd(text)}
-wsd.model.log_scale.data += 1
+wsd.model.similarity.log_scale.data += 1
 wsd.push_to_hub("me/bi", revision="sharper", license="mit")
 results["sharper"] = wsd(text)
 

@@ -131,7 +131,7 @@ def test_an_adapter_or_a_variant_leaves_the_weights_and_whole_weights_replace_an
     [
         lambda wsd: setattr(wsd.model.config, "prediction_prior_factor", 0.0),
         lambda wsd: setattr(wsd.processor, "max_context_length", 9),
-        lambda wsd: wsd.model.gloss_mean.add_(1),
+        lambda wsd: wsd.model.gloss_centre.mean.add_(1),
         lambda wsd: setattr(wsd, "processor", wsd.processor.with_inventory(other_counts(wsd.processor.inventory))),
     ],
 )

@@ -1,7 +1,7 @@
 import pytest
 
 from hf_wsd.corpora.semcor import SemcorToken
-from hf_wsd.processing import TargetFinder
+from hf_wsd.targets import TargetFinder
 from hf_wsd.training.finder_data import document_examples
 from hf_wsd.training.finder_training import score_finder, train_finder
 

@@ -144,7 +144,9 @@ def test_new_heads_train_on_another_models_encoders(cli, recipe, saved_model, tm
     torch.testing.assert_close(after.context_encoder.state_dict(), before.context_encoder.state_dict(), rtol=0, atol=0)
     assert after.target_side.projection[2].weight.shape[1] == 24
     assert after.target_side.projection[2].weight.any()
-    assert not after.context_tower.is_fixed  # Fine-tuning reaches the adapters again.
+    assert any(
+        weight.requires_grad for weight in after.context_encoder.parameters()
+    )  # Fine-tuning reaches the adapters again.
 
 
 def test_bad_gold_and_a_missing_backbone_stop_the_command(cli, recipe, tmp_path):

@@ -111,7 +111,7 @@ def test_frozen_parts_are_computed_once_and_found_again_on_disk(backbone, make_t
             per_device_train_batch_size=2,
             frozen_cache_dir=str(tmp_path / "frozen"),
         ).train()
-        assert model.gloss_mean.any()
+        assert model.gloss_centre.mean.any()
         return sum(rows)
 
     windows, glosses = 8, 10 + 5 + 4
@@ -169,8 +169,8 @@ def test_dropout_after_frozen_encoders_is_for_training_only(backbone, processor,
 
 def test_fine_tuning_keeps_the_gloss_centre(backbone, make_trainer):
     model = new_model(backbone, **ADAPTED)
-    centre = trained_weights(make_trainer(model, max_steps=1))["gloss_mean"].clone()
-    assert torch.equal(trained_weights(make_trainer(model, RECORDS[:1], max_steps=1))["gloss_mean"], centre)
+    centre = trained_weights(make_trainer(model, max_steps=1))["gloss_centre.mean"].clone()
+    assert torch.equal(trained_weights(make_trainer(model, RECORDS[:1], max_steps=1))["gloss_centre.mean"], centre)
 
 
 def test_the_best_checkpoint_by_f1_is_kept(backbone, make_trainer):

@@ -1,0 +1,1 @@
+"""The disentangled bi-encoder (Zhang et al. 2022)."""

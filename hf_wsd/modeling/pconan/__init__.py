@@ -1,0 +1,1 @@
+"""Pconan (Fukumoto and Asakawa)."""

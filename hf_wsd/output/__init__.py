@@ -1,0 +1,1 @@
+"""Results as tables, files and pages, and jobs that can be resumed."""

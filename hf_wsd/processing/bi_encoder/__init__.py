@@ -1,0 +1,1 @@
+"""The bi-encoder's windows and glosses."""

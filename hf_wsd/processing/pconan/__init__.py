@@ -1,0 +1,1 @@
+"""Pconan's sequences, masks and positions."""

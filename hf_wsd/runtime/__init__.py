@@ -1,0 +1,1 @@
+"""Making an encoder fast: lower precision, and keeping what it has computed."""
