@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from measuring import context_batches, hardware, peak_memory_gb, seconds
+from nltk.corpus import wordnet
 from nltk.wsd import lesk
 from transformers import BertConfig, BertModel
 
@@ -19,7 +20,6 @@ from hf_wsd.corpora import Record
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.evaluation import Instance, build_report, load_test_sets
 from hf_wsd.inference import Prediction
-from hf_wsd.inventory.wordnet import open_wordnet
 from hf_wsd.runtime.precision import autocast, resolve_precision
 from hf_wsd.runtime.reduced_precision import prediction_view
 
@@ -57,7 +57,7 @@ def bem_speed(found: Found, tokenizer: Any, device: torch.device) -> float:
     return sum(len(predictions) for _, predictions in found) / seconds(tag)
 
 
-def lesk_answers(found: Found, wordnet: Any) -> Answers:
+def lesk_answers(found: Found) -> Answers:
     answers: Answers = []
     for record, predictions in found:
         answers.append({})
@@ -104,9 +104,8 @@ def main() -> None:
     # In turns, so that a slow spell of the machine falls on both.
     warm, bare = zip(*((seconds(lambda: wsd(texts)), seconds(encode)) for _ in range(args.repeats)), strict=True)
     times |= {"warm": statistics.median(warm), "bare encoder": statistics.median(bare)}
-    wordnet = open_wordnet()
-    by_lesk = lesk_answers(found, wordnet)  # This also loads the synsets, which is not timed.
-    times["lesk"] = seconds(lambda: lesk_answers(found, wordnet))
+    by_lesk = lesk_answers(found)  # This also loads the synsets, which is not timed.
+    times["lesk"] = seconds(lambda: lesk_answers(found))
     targets = sum(len(predictions) for _, predictions in found)
     speeds = {name: targets / time for name, time in times.items()}
     speeds["BEM's procedure"] = bem_speed(

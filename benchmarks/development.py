@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import torch
 import yaml
+from held_out import without_counts_of, without_held_out_examples
 
 from hf_wsd import SenseInventory, hold_out_documents, load_corpus
 from hf_wsd.corpora import count_senses
 from hf_wsd.corpora.records import parse_records
 from hf_wsd.evaluation import Instance, build_report
-from hf_wsd.evaluation.development import without_counts_of, without_held_out_examples
 from hf_wsd.inference import Prediction, Predictor
 from hf_wsd.inference.loading import load_saved
 from hf_wsd.pretrained import model_folder

@@ -4,10 +4,10 @@ import argparse
 import json
 
 from development import semcor_split
+from held_out import without_counts_of
 
 from hf_wsd import load_corpus
 from hf_wsd.evaluation import build_report, predict_instances
-from hf_wsd.evaluation.development import without_counts_of
 from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
 from hf_wsd.pretrained import model_folder

@@ -5,13 +5,14 @@ import json
 import tempfile
 from pathlib import Path
 
+from model_difference import add_scores, export_difference
+
 from hf_wsd import load_corpus
 from hf_wsd.evaluation import build_report, predict_instances
 from hf_wsd.evaluation.report import main_metrics
 from hf_wsd.inference import Predictor
 from hf_wsd.inference.loading import load_saved
 from hf_wsd.pretrained.assembly import SHIPPED, assemble
-from hf_wsd.pretrained.export import add_scores, export_difference
 from hf_wsd.training.resuming import RECIPE_FILE
 
 if __name__ == "__main__":

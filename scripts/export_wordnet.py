@@ -2,8 +2,9 @@
 
 import argparse
 
+from wordnet_reading import export_wordnet
+
 from hf_wsd.inventory.sense_inventory import WORDNET_FILE
-from hf_wsd.inventory.wordnet import export_wordnet
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -3,12 +3,13 @@
 import argparse
 import random
 
+from finder_data import FinderExample, document_examples
+from finder_training import score_finder, train_finder
+
 from hf_wsd.corpora.semcor import semcor_documents
 from hf_wsd.inventory import SenseInventory
 from hf_wsd.targets.finder import SHIPPED_FINDER, TargetFinder
 from hf_wsd.targets.lexicon import Lexicon
-from hf_wsd.training.finder_data import FinderExample, document_examples
-from hf_wsd.training.finder_training import score_finder, train_finder
 
 # The documents that the default model's recipe holds out too.
 HELD_OUT = (

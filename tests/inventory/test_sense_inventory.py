@@ -4,10 +4,10 @@ import re
 
 import pyarrow.parquet as pq
 import pytest
+from wordnet_reading import export_wordnet, open_wordnet
 
 from hf_wsd import Sense, SenseInventory, WSDError
 from hf_wsd.inventory import normalize_pos
-from hf_wsd.inventory.wordnet import export_wordnet, open_wordnet
 
 
 def test_holds_all_of_wordnet_and_survives_saving(wordnet, tmp_path):

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 import torch
 from huggingface_hub.errors import LocalEntryNotFoundError
+from model_difference import export_difference
 from tiny import arbitrary_records
 
 from hf_wsd import DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor, WSDError
 from hf_wsd.pretrained import assembly
 from hf_wsd.pretrained.assembly import MANIFEST_FILE, assemble
-from hf_wsd.pretrained.export import export_difference
 
 
 @pytest.fixture

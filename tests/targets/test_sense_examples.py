@@ -1,8 +1,8 @@
 import pytest
+from held_out import without_counts_of, without_held_out_examples
 from tiny import record
 
 from hf_wsd import Sense, SenseInventory, WSDTrainingArguments
-from hf_wsd.evaluation.development import without_counts_of, without_held_out_examples
 from hf_wsd.targets.sense_examples import example_records, is_held_out, mentions
 from hf_wsd.training.examples import training_examples
 

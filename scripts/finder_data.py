@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..corpora.semcor import VERBS_ONLY, SemcorToken
-from ..inventory.pos import POS_BY_TAG, split_sense_key
-from ..targets.finder import FoundTarget
-from ..targets.finder_features import reading_features, word_features
-from ..targets.lexicon import Lexicon, Reading
-from ..targets.words import split_words
+from hf_wsd.corpora.semcor import VERBS_ONLY, SemcorToken
+from hf_wsd.inventory.pos import POS_BY_TAG, split_sense_key
+from hf_wsd.targets.finder import FoundTarget
+from hf_wsd.targets.finder_features import reading_features, word_features
+from hf_wsd.targets.lexicon import Lexicon, Reading
+from hf_wsd.targets.words import split_words
 
 Sentence = list[SemcorToken]
 

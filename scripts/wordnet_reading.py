@@ -5,14 +5,14 @@ from collections import Counter
 from typing import Any
 
 from nltk.corpus.reader import WordNetCorpusReader
+from wordnet_gloss import definition_in
 
-from ..errors import WSDError
-from .graph import synset_number
-from .nltk_data import find_nltk_corpus
-from .pos import normalize_pos
-from .sense import Sense
-from .sense_inventory import SenseInventory
-from .wordnet_gloss import definition_in
+from hf_wsd.errors import WSDError
+from hf_wsd.inventory.graph import synset_number
+from hf_wsd.inventory.nltk_data import find_nltk_corpus
+from hf_wsd.inventory.pos import normalize_pos
+from hf_wsd.inventory.sense import Sense
+from hf_wsd.inventory.sense_inventory import SenseInventory
 
 _LETTER_BY_SYNSET_TYPE = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _FILE_BY_LETTER = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}

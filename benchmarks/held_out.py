@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..corpora import count_senses
-from ..inventory import SenseInventory
-from ..targets.sense_examples import is_held_out
+from hf_wsd.corpora import count_senses
+from hf_wsd.inventory import SenseInventory
+from hf_wsd.targets.sense_examples import is_held_out
 
 
 def without_counts_of(inventory: SenseInventory, corpus: Iterable[Any]) -> SenseInventory:

@@ -1,9 +1,9 @@
 import pytest
+from finder_data import document_examples
+from finder_training import score_finder, train_finder
 
 from hf_wsd.corpora.semcor import SemcorToken
 from hf_wsd.targets import TargetFinder
-from hf_wsd.training.finder_data import document_examples
-from hf_wsd.training.finder_training import score_finder, train_finder
 
 
 def token(text, key=None, tag="NN", undecided=False):

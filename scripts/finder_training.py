@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import torch
+from finder_data import FinderExample
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from ..targets.finder import TargetFinder
-from ..targets.finder_features import READING_FEATURES
-from ..targets.finder_network import FinderNetwork
-from ..targets.lexicon import Lexicon
-from .finder_data import FinderExample
+from hf_wsd.targets.finder import TargetFinder
+from hf_wsd.targets.finder_features import READING_FEATURES
+from hf_wsd.targets.finder_network import FinderNetwork
+from hf_wsd.targets.lexicon import Lexicon
 
 _BATCH_WORDS = 1200
 _MIN_FEATURE_COUNT = 3

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from safetensors.torch import save
 
-from ..errors import WSDError
-from ..files import sha256
-from ..modeling import DisentangledBiEncoderForWSD
-from ..processing import DisentangledBiEncoderProcessor
-from ..sharing.history import data_name
-from .assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder
+from hf_wsd.errors import WSDError
+from hf_wsd.files import sha256
+from hf_wsd.modeling import DisentangledBiEncoderForWSD
+from hf_wsd.pretrained.assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder
+from hf_wsd.processing import DisentangledBiEncoderProcessor
+from hf_wsd.sharing.history import data_name
 
 #: The files that a backbone and its tokenizer are loaded from, where they exist.
 _BACKBONE_FILES = (
