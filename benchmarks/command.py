@@ -46,7 +46,7 @@ def main() -> None:
     tag = ("-m", "hf_wsd", "tag", "--model", args.model)
     run(*tag, SENTENCE)
     pairs = [(run("-c", "from transformers import BertModel, pipeline")[0], run(*tag, SENTENCE)[0]) for _ in range(5)]
-    importing, tagging = (round(statistics.median(own), 1) for own in zip(*pairs, strict=True))
+    importing, tagging = (round(statistics.median(times), 1) for times in zip(*pairs, strict=True))
     print(json.dumps({"import_seconds": importing, "tag_seconds": tagging, "ratio": round(tagging / importing, 2)}))
 
     sentences, rng = list(load_corpus(args.data, max_words=0)["text"]), random.Random(0)

@@ -13,7 +13,7 @@ import torch
 from measuring import context_batches, hardware, peak_memory_gb, seconds
 from nltk.corpus import wordnet
 from nltk.wsd import lesk
-from transformers import BertConfig, BertModel
+from transformers import BertConfig, BertModel, PreTrainedTokenizerBase
 
 from hf_wsd.cli.model_options import add_model_options, load_pipeline
 from hf_wsd.corpora import Record
@@ -31,15 +31,15 @@ _BEM_GLOSS_LENGTH = 32
 
 def f1(records: list[Record], answers: Answers) -> float:
     instances = [
-        Instance(target.gold, (own[span],) if (span := (target.start, target.end)) in own else ())
-        for record, own in zip(records, answers, strict=True)
+        Instance(target.gold, (by_span[span],) if (span := (target.start, target.end)) in by_span else ())
+        for record, by_span in zip(records, answers, strict=True)
         for target in record.targets or ()
     ]
     return round(100 * build_report(instances)["f1"], 1)
 
 
 @torch.no_grad()
-def bem_speed(found: Found, tokenizer: Any, device: torch.device) -> float:
+def bem_speed(found: Found, tokenizer: PreTrainedTokenizerBase, device: torch.device) -> float:
     """One fp32 pass for each sentence, and one for each ambiguous target's definitions. The weights are random."""
     bert = BertModel(BertConfig(vocab_size=len(tokenizer)), add_pooling_layer=False).eval().to(device)
 
@@ -61,9 +61,11 @@ def lesk_answers(found: Found) -> Answers:
     answers: Answers = []
     for record, predictions in found:
         answers.append({})
-        for own in (prediction.resolved for prediction in predictions):
-            keys = {wordnet.synset(sense.synset): sense.key for sense in own.senses}
-            answers[-1][own.target.start, own.target.end] = keys[lesk(record.text.split(), own.lemma, synsets=keys)]
+        for resolved in (prediction.resolved for prediction in predictions):
+            keys = {wordnet.synset(sense.synset): sense.key for sense in resolved.senses}
+            answers[-1][resolved.target.start, resolved.target.end] = keys[
+                lesk(record.text.split(), resolved.lemma, synsets=keys)
+            ]
     return answers
 
 

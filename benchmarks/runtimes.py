@@ -30,7 +30,7 @@ Encode = Callable[[Tensor, Tensor], Any]
 
 
 class LastStates(nn.Module):
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: nn.Module) -> None:
         super().__init__()
         self.encoder = encoder
 

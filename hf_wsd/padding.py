@@ -19,7 +19,7 @@ def pad(rows: Sequence[Sequence[int]], value: int) -> Tensor:
 def pad_ids(sequences: Sequence[Sequence[int]], pad_id: int) -> tuple[Tensor, Tensor]:
     """Return input ids and the attention mask."""
     ids = pad(sequences, pad_id)
-    return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(own) for own in sequences])[:, None]).long()
+    return ids, (torch.arange(ids.shape[1]) < torch.tensor([len(sequence) for sequence in sequences])[:, None]).long()
 
 
 def batch_tokens(device: torch.device) -> int:

@@ -86,7 +86,7 @@ def _tagged_word(token: Token, inventory: SenseInventory) -> dict[str, Any] | No
     if token.is_space or token.pos_ not in ("", *PARTS_OF_SPEECH):
         return None
     pos = token.pos_ or None
-    lemma = next((own for own in (token.lemma_, token.text) if inventory.senses(own, pos)), None)
+    lemma = next((form for form in (token.lemma_, token.text) if inventory.senses(form, pos)), None)
     return None if lemma is None else _target(token.doc[token.i : token.i + 1], lemma, pos)
 
 

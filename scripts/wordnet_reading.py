@@ -81,7 +81,7 @@ def _related(synset: Any) -> list[list[Any]]:
     """Return the synsets that are broader, narrower, similar, derived and otherwise associated."""
 
     def by_word(*relations: str) -> list[Any]:
-        return [word.synset() for own in synset.lemmas() for name in relations for word in getattr(own, name)()]
+        return [word.synset() for lemma in synset.lemmas() for name in relations for word in getattr(lemma, name)()]
 
     parts = synset.part_meronyms() + synset.part_holonyms() + synset.member_meronyms() + synset.member_holonyms()
     return [

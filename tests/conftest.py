@@ -42,8 +42,8 @@ def no_gloss_vectors_on_disk():
 @pytest.fixture(autouse=True)
 def slow_tests_share_gloss_vectors(request, tmp_path_factory, worker_id, monkeypatch):
     if request.node.get_closest_marker("slow"):
-        own = tmp_path_factory.getbasetemp()
-        monkeypatch.setenv("HF_WSD_GLOSS_CACHE", str((own if worker_id == "master" else own.parent) / "glosses"))
+        base = tmp_path_factory.getbasetemp()
+        monkeypatch.setenv("HF_WSD_GLOSS_CACHE", str((base if worker_id == "master" else base.parent) / "glosses"))
 
 
 @pytest.fixture(scope="session")

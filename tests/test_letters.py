@@ -10,8 +10,10 @@ from hf_wsd.letters import plain_letters, plain_offsets
 )
 def test_typeset_letters_get_the_scores_of_plain_ones_at_their_own_offsets(either_wsd, shaped):
     found, plain = either_wsd(shaped), either_wsd("The fly landed on the file.")
-    assert [(own["sense"], own["score"]) for own in found] == [(own["sense"], own["score"]) for own in plain]
-    assert [plain_letters(shaped[own["start"] : own["end"]]) for own in found] == ["fly", "landed", "file"]
+    assert [(result["sense"], result["score"]) for result in found] == [
+        (result["sense"], result["score"]) for result in plain
+    ]
+    assert [plain_letters(shaped[result["start"] : result["end"]]) for result in found] == ["fly", "landed", "file"]
 
 
 @given(st.lists(st.sampled_from(["a", " ", "é", "e\u0301", "\ufb03", "\xad", "\uff41", "中"])))

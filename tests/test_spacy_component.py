@@ -63,7 +63,11 @@ def test_joined_and_cut_documents_keep_their_senses_at_their_new_offsets(nlp, ws
     assert [span._.sense for span in joined.spans["senses"]] == [s._.sense for doc in docs for s in doc.spans["senses"]]
     for doc in (joined, joined[4:].as_doc(copy_user_data=True)):
         results = [token._.wsd for token in doc if token._.wsd]
-        assert [doc.text[own["start"] : own["end"]] for own in results] == [own["word"] for own in results] != []
+        assert (
+            [doc.text[result["start"] : result["end"]] for result in results]
+            == [result["word"] for result in results]
+            != []
+        )
 
 
 def test_a_device_may_be_a_number(saved_model):

@@ -24,9 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".data.xml, JSON Lines, CSV or OMW .tab files, or folders of XML",
     )
     parser.add_argument(
-        "--raw-text",
-        action="store_true",
-        help="hide the targets and give one sentence at a time; spans must match",
+        "--raw-text", action="store_true", help="hide the targets and give one sentence at a time; spans must match"
     )
     parser.add_argument("--keys", metavar="FILE", help="score these answers in place of a model's")
     parser.add_argument("--compare", metavar="RIVAL", help="another model or key file, for a paired significance test")

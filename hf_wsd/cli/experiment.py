@@ -54,9 +54,9 @@ def run(args: argparse.Namespace) -> None:
         for name, (file, corpus), source in zip(names, corpora.items(), sources, strict=True)
     ]
     experiment, outcomes = Experiment(plan, test_sets), {}
-    for own in plan.runs():
+    for planned_run in plan.runs():
         with contextlib.redirect_stdout(sys.stderr):  # Trainer prints its log, which is progress.
-            outcomes[own] = experiment.outcomes(own)
+            outcomes[planned_run] = experiment.outcomes(planned_run)
         results = summarize(outcomes, plan.claims)
         save_results(Path(plan.output_dir), results)
     print(tables(results), end="")

@@ -34,18 +34,18 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
         print(json.dumps(report, indent=2))
         return
     slices = [(slice_title(name), scores) for name, scores in report["slices"].items()]
-    parts = [*report["sets"].items(), *report["pos"].items(), *slices, ("ALL", report)]
+    subsets = [*report["sets"].items(), *report["pos"].items(), *slices, ("ALL", report)]
     print_table(
         sys.stdout,
         [Column(""), *(Column(title, justify="right") for title in ("targets", *_TITLES.values()))],
-        ([name, scores["targets"], *(_figure(scores, field) for field in _TITLES)] for name, scores in parts),
+        ([name, scores["targets"], *(_figure(scores, field) for field in _TITLES)] for name, scores in subsets),
     )
     if "comparison" in report:
         print()
         print_table(
             sys.stdout,
             [Column(""), *(Column(title, justify="right") for title in ("F1", "rival's F1", "difference", "p"))],
-            ([name, percent(own["f1"]), *_comparison(own["comparison"])] for name, own in parts),
+            ([name, percent(scores["f1"]), *_comparison(scores["comparison"])] for name, scores in subsets),
         )
     if calibration := report.get("calibration"):
         print(f"\nExpected calibration error: {calibration['error']:.3f}\n")

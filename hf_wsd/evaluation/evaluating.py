@@ -66,8 +66,8 @@ def key_instances(file: StrPath, inventory: SenseInventory, corpus: Iterable[Any
     """Return `gold_instances` with a key file's answers."""
     instances = gold_instances(TargetResolver(inventory, TargetFinder.load()), corpus)
     source = source_of(corpus) or "this data"
-    ids = [str(own.id) for own in instances]
-    if len(set(ids)) < len(ids) or any(own.id is None for own in instances):
+    ids = [str(instance.id) for instance in instances]
+    if len(set(ids)) < len(ids) or any(instance.id is None for instance in instances):
         raise WSDError(f"{source}: to be scored against a key file, each target needs an id of its own.")
     answers = _read_answers(file, ids, source, inventory)
 
@@ -105,7 +105,7 @@ def _answered(instance: Instance, answers: Sequence[str], senses: Sequence[Sense
 
 
 def _at_the_same_spans(record: Record, found: list[Prediction]) -> Sequence[Prediction | None]:
-    by_span = {(own.resolved.target.start, own.resolved.target.end): own for own in found}
+    by_span = {(prediction.resolved.target.start, prediction.resolved.target.end): prediction for prediction in found}
     return [by_span.get((target.start, target.end)) for target in record.targets or ()]
 
 
@@ -123,8 +123,8 @@ def predict_instances(
     found = (predictions for _, predictions in predictor.predict(inputs, **options))
     aligned = align_with_gold(records, predictor.processor.resolver)
     tagged = (
-        (record, _at_the_same_spans(record, own) if raw_text else own)
-        for record, own in zip(aligned, found, strict=True)
+        (record, _at_the_same_spans(record, predictions) if raw_text else predictions)
+        for record, predictions in zip(aligned, found, strict=True)
     )
     return answered_instances(predictor.processor.resolver, tagged)
 

@@ -57,7 +57,7 @@ def f1_terms(gold: Collection[str], answers: Collection[str]) -> tuple[float, fl
 
 def compare(targets: Iterable[tuple[Collection[str], Collection[str], Collection[str]]]) -> dict[str, Any]:
     """Compare two systems' micro F1, from each target's `(gold, answers, the rival's answers)`."""
-    return paired_test([(*f1_terms(gold, own), *f1_terms(gold, other)) for gold, own, other in targets])
+    return paired_test([(*f1_terms(gold, answers), *f1_terms(gold, rival)) for gold, answers, rival in targets])
 
 
 def _share(gold: Collection[str], answers: Collection[str]) -> float:

@@ -27,7 +27,7 @@ class Instance:
     Attributes:
         place: Its record's text, and its start and end there.
         senses: What is known of its candidates and answers.
-        rival_answers: Those of a system to compare with.
+        rival_answers: The answers of a system to compare with.
     """
 
     gold: tuple[str, ...]
@@ -48,20 +48,17 @@ class Instance:
 
     @property
     def tag_count(self) -> int | None:
-        """That of its commonest gold sense."""
-        return max((own.count for own in self.senses if own.key in self.gold and own.count is not None), default=None)
+        """The tag count of its commonest gold sense."""
+        counts = (sense.count for sense in self.senses if sense.key in self.gold and sense.count is not None)
+        return max(counts, default=None)
 
     @classmethod
     def from_keys(
-        cls,
-        gold: Sequence[str],
-        answers: Sequence[str],
-        inventory: SenseInventory,
-        test_set: str | None = None,
+        cls, gold: Sequence[str], answers: Sequence[str], inventory: SenseInventory, test_set: str | None = None
     ) -> "Instance":
         """Take the part of speech and the candidates from the first gold key that the inventory has.
 
-        Senses may be named by their synsets. Gold that is named so tells no lemma, and synsets are then compared.
+        Senses may be named by their synsets. If all the gold is, its lemma is unknown, so synsets are compared.
         """
         known = [(name, sense) for name in gold if (sense := inventory.find(name))]
         keyed = [sense for name, sense in known if sense.key in (name, normalize_sense_key(name))]
@@ -73,7 +70,7 @@ class Instance:
             return cls(synsets(gold), synsets(answers), known[0][1].pos if known else None, test_set=test_set)
         lemmas, senses = [sense.lemma for sense in keyed], inventory.senses(keyed[0].lemma, keyed[0].pos)
         gold, answers = (sense_keys(names, inventory, lemmas) for names in (gold, answers))
-        return cls(gold, answers, keyed[0].pos, tuple(own.key for own in senses), test_set, senses=senses)
+        return cls(gold, answers, keyed[0].pos, tuple(sense.key for sense in senses), test_set, senses=senses)
 
 
 def sense_keys(names: Sequence[str], inventory: SenseInventory, lemmas: Sequence[str]) -> tuple[str, ...]:
@@ -83,11 +80,11 @@ def sense_keys(names: Sequence[str], inventory: SenseInventory, lemmas: Sequence
 
 def with_rival(instances: Sequence[Instance], rivals: Sequence[Instance]) -> list[Instance]:
     """Pair the instances with another system's for the same targets."""
-    if [own.gold for own in instances] != [own.gold for own in rivals]:
+    if [instance.gold for instance in instances] != [instance.gold for instance in rivals]:
         raise WSDError("The two systems name the gold senses differently. Give both the same inventory.")
     return [
-        replace(own, rival_answers=other.answers, senses=(*other.senses, *own.senses))
-        for own, other in zip(instances, rivals, strict=True)
+        replace(instance, rival_answers=other.answers, senses=(*other.senses, *instance.senses))
+        for instance, other in zip(instances, rivals, strict=True)
     ]
 
 
@@ -104,12 +101,12 @@ def set_named_in(target_id: object) -> str | None:
 def build_report(
     instances: Sequence[Instance], seen: Mapping[str, int] | None = None, intervals: bool = False
 ) -> dict[str, Any]:
-    """Return the scores of all instances, and the same for parts of them.
+    """Return the scores of all instances, and the same for subsets of them.
 
-    The parts are under `sets`, `pos`, `slices`, `tag_counts` and `candidates`.
+    The subsets are under `sets`, `pos`, `slices`, `tag_counts` and `candidates`.
 
     Each holds `precision`, `recall`, `f1`, `macro_f1`, `targets` and `first_sense_f1`. The slice `mfs` is
-    the targets whose first sense is gold, and `lfs` is the rest. Parts with no targets are left out.
+    the targets whose first sense is gold, and `lfs` is the rest. Subsets with no targets are left out.
     Where answers have scores there is also `calibration`, and where there is a rival each holds `comparison`.
 
     Args:
@@ -117,7 +114,7 @@ def build_report(
         intervals: Add 95% bootstrap intervals.
     """
     sets = dict.fromkeys(instance.test_set for instance in instances if instance.test_set)
-    parts = {
+    subsets = {
         "sets": {name: [instance for instance in instances if instance.test_set == name] for name in sets},
         "pos": {pos: [instance for instance in instances if instance.pos == pos] for pos in PARTS_OF_SPEECH},
         "slices": _slices([instance for instance in instances if instance.candidates], seen),
@@ -126,9 +123,9 @@ def build_report(
     }
     report = _scores(instances, intervals) | {
         kind: {name: _scores(members, intervals) for name, members in groups.items() if members}
-        for kind, groups in parts.items()
+        for kind, groups in subsets.items()
     }
-    if answers := [(own.score, own.answers[0] in own.gold) for own in instances if own.score is not None]:
+    if answers := [(item.score, item.answers[0] in item.gold) for item in instances if item.score is not None]:
         report["calibration"] = calibration(answers, len(instances))
     return report
 
@@ -136,14 +133,14 @@ def build_report(
 def _ranges(
     instances: Sequence[Instance], measure: Callable[[Instance], int | None], starts: Sequence[int]
 ) -> dict[str, list[Instance]]:
-    measured = [(size, own) for own in instances if (size := measure(own)) is not None]
+    measured = [(size, instance) for instance in instances if (size := measure(instance)) is not None]
     ranges = {
         str(start) if stop == start + 1 else f"{start} to {stop - 1}": [
-            own for size, own in measured if start <= size < stop
+            instance for size, instance in measured if start <= size < stop
         ]
         for start, stop in itertools.pairwise(starts)
     }
-    return ranges | {f"{starts[-1]} or more": [own for size, own in measured if size >= starts[-1]]}
+    return ranges | {f"{starts[-1]} or more": [instance for size, instance in measured if size >= starts[-1]]}
 
 
 def _slices(instances: Sequence[Instance], seen: Mapping[str, int] | None) -> dict[str, list[Instance]]:
@@ -160,7 +157,7 @@ def _slices(instances: Sequence[Instance], seen: Mapping[str, int] | None) -> di
     return slices | {
         "rare_sense": [instance for instance in slices["lfs"] if 0 < count(instance.gold) <= _RARE],
         "unseen_sense": [instance for instance in slices["lfs"] if not count(instance.gold)],
-        "unseen_lemma": [own for own in instances if len(own.candidates) > 1 and not count(own.candidates)],
+        "unseen_lemma": [item for item in instances if len(item.candidates) > 1 and not count(item.candidates)],
     }
 
 
@@ -169,7 +166,7 @@ def _scores(instances: Sequence[Instance], intervals: bool) -> dict[str, Any]:
     known = any(answers for _, answers in baseline)
     scores = score(((instance.gold, instance.answers) for instance in instances), intervals)
     if instances and instances[0].rival_answers is not None:
-        scores["comparison"] = compare((own.gold, own.answers, own.rival_answers or ()) for own in instances)
+        scores["comparison"] = compare((item.gold, item.answers, item.rival_answers or ()) for item in instances)
     return scores | {"first_sense_f1": score(baseline)["f1"] if known else None}
 
 

@@ -33,15 +33,15 @@ def sentence_around(text: str, start: int, end: int) -> tuple[str, str, str]:
 
 
 def _errors(instances: Sequence[Instance]) -> Iterator[dict[str, Any]]:
-    for own in instances:
-        answers = [own.answers] if own.rival_answers is None else [own.answers, own.rival_answers]
-        right = [bool(keys) and set(keys) <= set(own.gold) for keys in answers]
+    for instance in instances:
+        answers = [instance.answers] if instance.rival_answers is None else [instance.answers, instance.rival_answers]
+        right = [bool(keys) and set(keys) <= set(instance.gold) for keys in answers]
         if not all(right):
-            definitions = {sense.key: sense.definition for sense in own.senses}
+            definitions = {sense.key: sense.definition for sense in instance.senses}
             yield {
-                "instance": own,
-                "sentence": sentence_around(*own.place) if own.place else ("", "", ""),
-                "senses": [[(key, definitions.get(key, "")) for key in keys] for keys in (own.gold, *answers)],
+                "instance": instance,
+                "sentence": sentence_around(*instance.place) if instance.place else ("", "", ""),
+                "senses": [[(key, definitions.get(key, "")) for key in keys] for keys in (instance.gold, *answers)],
                 "right": [True, *right],
                 "wrong": "".join(letter for letter, good in zip("AB", right, strict=False) if not good),
             }

@@ -25,10 +25,10 @@ def instances_by_set(files: Mapping[Path, list[Instance]]) -> list[Instance]:
     """Join the instances of several files, each with its set's name. A set that two files hold is counted once."""
     sets: dict[str, list[Instance]] = {}
     for file, all_of_file in files.items():
-        own: dict[str, list[Instance]] = {}
+        sets_of_file: dict[str, list[Instance]] = {}
         for instance in all_of_file:
-            own.setdefault(instance.test_set or set_name(file), []).append(instance)
-        for name, instances in own.items():
+            sets_of_file.setdefault(instance.test_set or set_name(file), []).append(instance)
+        for name, instances in sets_of_file.items():
             if name not in sets:
                 sets[name] = instances
             elif [instance.gold for instance in instances] != [instance.gold for instance in sets[name]]:

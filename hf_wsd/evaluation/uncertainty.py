@@ -12,19 +12,19 @@ _BINS = 10
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 
-def ratio_interval(parts: Sequence[tuple[float, float]]) -> list[float]:
-    """Return the 95% bootstrap interval of the sum of the first numbers over the sum of the second. It repeats."""
-    sums = _resampled(*np.unique(np.array(parts, dtype=float), axis=0, return_counts=True))
+def ratio_interval(terms: Sequence[tuple[float, float]]) -> list[float]:
+    """Return the 95% bootstrap interval of sum(numerators) / sum(denominators), with a fixed seed."""
+    sums = _resampled(*np.unique(np.array(terms, dtype=float), axis=0, return_counts=True))
     return np.quantile(sums[:, 0] / sums[:, 1], _ENDS).tolist()
 
 
-def paired_test(parts: Sequence[Sequence[float]]) -> dict[str, Any]:
-    """Compare two such ratios over the same targets. Each row has one system's two numbers, and then its rival's.
+def paired_test(terms: Sequence[Sequence[float]]) -> dict[str, Any]:
+    """Compare two ratios of sums. Each target's row has a system's numerator and denominator, then its rival's.
 
     `interval` is the difference's 95% paired bootstrap interval. `p_value` is two-sided: how often the difference is as
-    large when each target's two results are swapped at random. Both repeat.
+    large when each target's two results are swapped at random. Both use a fixed seed.
     """
-    kinds, counts = np.unique(np.array(parts, dtype=float), axis=0, return_counts=True)
+    kinds, counts = np.unique(np.array(terms, dtype=float), axis=0, return_counts=True)
 
     def difference(sums: Any) -> Any:
         return sums[..., 0] / sums[..., 1] - sums[..., 2] / sums[..., 3]

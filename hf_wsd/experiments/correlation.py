@@ -26,7 +26,7 @@ def mean_correlation(vectors: Tensor) -> float:
 
 @torch.no_grad()
 def feature_correlations(predictor: Predictor, corpus: Iterable[Any]) -> dict[str, float]:
-    """Measure it over the first 2,000 ambiguous targets, and over as many of their candidates. z has no noise."""
+    """Measure `mean_correlation` on the first 2,000 ambiguous targets and as many candidates. z has no noise."""
     if not isinstance(predictor.ranker, BiEncoderRanker):
         raise WSDError("feature_correlation is for the bi-encoder.")
     processor, vectors = predictor.ranker.processor, predictor.ranker.senses
@@ -34,7 +34,7 @@ def feature_correlations(predictor: Predictor, corpus: Iterable[Any]) -> dict[st
         item
         for record in parse_records(corpus)
         for item in processor.items(
-            record.text, [own for own in processor.resolver.resolve(record) if own.is_trainable]
+            record.text, [target for target in processor.resolver.resolve(record) if target.is_trainable]
         )
     )
     items = list(itertools.islice(every, _TARGETS))
@@ -49,5 +49,5 @@ def feature_correlations(predictor: Predictor, corpus: Iterable[Any]) -> dict[st
                 targets.append(model.encode_targets(*(batch[name].to(model.device) for name in _CONTEXT_INPUTS)))
         for name, side, x in (("target", model.target_side, torch.cat(targets)), ("gloss", model.gloss_side, glosses)):
             z, _ = side.disentangle(x, with_kl=False)
-            figures |= {f"{name} {own}": mean_correlation(v.cpu()) for own, v in (("x", x), ("z", z)) if v is not None}
+            figures |= {f"{name} {key}": mean_correlation(v.cpu()) for key, v in (("x", x), ("z", z)) if v is not None}
     return figures

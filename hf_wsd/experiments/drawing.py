@@ -31,23 +31,23 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def tables(results: dict[str, Any]) -> str:
-    arms = [(markdown_text(name), arm, own) for name, group in results.items() for arm, own in group["arms"].items()]
-    measured = list(dict.fromkeys(name for _, _, own in arms for name in own["correlations"]))
+    arms = [(markdown_text(name), arm, row) for name, group in results.items() for arm, row in group["arms"].items()]
+    measured = list(dict.fromkeys(name for _, _, row in arms for name in row["correlations"]))
     scores = [
         [
-            *(name, arm, f"{own['targets']:,}", _with_interval(own["f1"], own["interval"])),
-            *(", ".join(map(_points, own["f1_by_seed"].values())), _points(own["lfs_f1"])),
-            *(f"{own['correlations'][kind]:.3f}" if kind in own["correlations"] else "" for kind in measured),
+            *(name, arm, f"{row['targets']:,}", _with_interval(row["f1"], row["interval"])),
+            *(", ".join(map(_points, row["f1_by_seed"].values())), _points(row["lfs_f1"])),
+            *(f"{row['correlations'][kind]:.3f}" if kind in row["correlations"] else "" for kind in measured),
         ]
-        for name, arm, own in arms
+        for name, arm, row in arms
     ]
     claims = [
         [
-            *(markdown_text(name), own["arm"], own["against"], _points(own["claimed"], "+")),
-            *(_with_interval(own["difference"], own["interval"], "+"), own["verdict"]),
+            *(markdown_text(name), claim["arm"], claim["against"], _points(claim["claimed"], "+")),
+            *(_with_interval(claim["difference"], claim["interval"], "+"), claim["verdict"]),
         ]
         for name, group in results.items()
-        for own in group["claims"]
+        for claim in group["claims"]
     ]
     header = ["Data", "Arm", "Targets", "F1", "By seed", "LFS", *(f"Correlation, {name}" for name in measured)]
     second = _table(["Data", "Arm", "Against", "Claimed", "Measured", "Verdict"], claims)
@@ -59,10 +59,10 @@ def _plot(results: dict[str, Any]) -> Figure:
     figure = Figure((max(6, 2 + 2.2 * len(results)), 1.6 + 0.4 * len(arms)), layout="constrained")
     panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
     for axes, (name, group) in zip(panels, results.items(), strict=True):
-        for arm, own in group["arms"].items():
-            row, seeds = arms.index(arm), [100 * f1 for f1 in own["f1_by_seed"].values()]
-            axes.plot([100 * end for end in own["interval"]], [row, row], color="#1769c4")
-            axes.plot(100 * own["f1"], row, "o", color="#1769c4")
+        for arm, summary in group["arms"].items():
+            row, seeds = arms.index(arm), [100 * f1 for f1 in summary["f1_by_seed"].values()]
+            axes.plot([100 * end for end in summary["interval"]], [row, row], color="#1769c4")
+            axes.plot(100 * summary["f1"], row, "o", color="#1769c4")
             axes.plot(seeds, [row] * len(seeds), "|", color="#444", markersize=12)
         axes.set_title(name, fontsize=10, parse_math=False)
         axes.set_yticks(range(len(arms)), arms)

@@ -56,23 +56,23 @@ class Plan:
     def recipe_of(self, run: Run) -> Recipe:
         values = self.settings | self.arms.get(run.arm, {}) | {"seed": run.seed, "output_dir": str(self.folder(run))}
         values |= {} if run.k is None else {"long_tail": run.k}
-        as_typed = {name: own if own and isinstance(own, str) else json.dumps(own) for name, own in values.items()}
+        as_typed = {name: raw if raw and isinstance(raw, str) else json.dumps(raw) for name, raw in values.items()}
         return load_recipe(self.recipe, as_typed)
 
 
-_TYPES = {own.name: own.type for own in dataclasses.fields(Plan)}
+_TYPES = {field.name: field.type for field in dataclasses.fields(Plan)}
 
 
 def load_plan(path: StrPath, overrides: Mapping[str, str] | None = None) -> Plan:
     """Read and check an experiment. An override that names none of its fields goes to every arm's recipe."""
     path, overrides = recipe_file(path, EXPERIMENTS), dict(overrides or {})
-    own = {name: overrides.pop(name) for name in list(overrides) if name in _TYPES}
-    values = read_settings(path, own, _TYPES)
+    plan_overrides = {name: overrides.pop(name) for name in list(overrides) if name in _TYPES}
+    values = read_settings(path, plan_overrides, _TYPES)
     for name in ("recipe", "output_dir", "arms"):
         if not values.get(name):
             raise WSDError(f"{path}: an experiment needs `{name}`.")
     plan = Plan(**values)
-    if "recipe" not in own and plan.recipe not in names_in(RECIPES):
+    if "recipe" not in plan_overrides and plan.recipe not in names_in(RECIPES):
         plan.recipe = str(Path(path).parent / plan.recipe)
     plan.settings = plan.settings | overrides
     plan.arms = {str(arm): settings or {} for arm, settings in plan.arms.items()}
@@ -84,7 +84,7 @@ def load_plan(path: StrPath, overrides: Mapping[str, str] | None = None) -> Plan
     if any("seed" in settings for settings in (plan.settings, *plan.arms.values())):
         raise WSDError(f"{path}: an experiment sets each run's seed. Use `seeds`, as in [0, 1, 2].")
     for name, numbers in (("seeds", plan.seeds), ("long_tail", plan.long_tail or [1])):
-        if not numbers or any(type(own) is not int or own < 0 or numbers.count(own) > 1 for own in numbers):
+        if not numbers or any(type(number) is not int or number < 0 or numbers.count(number) > 1 for number in numbers):
             raise WSDError(f"{path}: {name} must be a list of different whole numbers, as in [1, 3, 5].")
     try:
         plan.claims = [Claim(**claim) for claim in plan.claims]  # type: ignore[arg-type]

@@ -24,7 +24,9 @@ def summarize(outcomes: Mapping[Run, Mapping[str, Outcome]], claims: Sequence[Cl
     return {
         name: {
             "arms": {arm: _arm(seeds) for arm, seeds in arms.items()},
-            "claims": [_claim(own, arms[own.arm], arms[own.against]) for own in claims if set(own[:2]) <= set(arms)],
+            "claims": [
+                _claim(claim, arms[claim.arm], arms[claim.against]) for claim in claims if set(claim[:2]) <= set(arms)
+            ],
         }
         for name, arms in groups.items()
     }
@@ -51,9 +53,10 @@ def _arm(seeds: Mapping[int, Outcome]) -> dict[str, Any]:
     }
 
 
-def _claim(claim: Claim, own: Mapping[int, Outcome], other: Mapping[int, Outcome]) -> dict[str, Any]:
-    seeds = [seed for seed in own if seed in other]
-    test = paired_test(np.hstack([np.mean([arm[seed]["parts"] for seed in seeds], 0) for arm in (own, other)]).tolist())
+def _claim(claim: Claim, ours: Mapping[int, Outcome], rival: Mapping[int, Outcome]) -> dict[str, Any]:
+    seeds = [seed for seed in ours if seed in rival]
+    terms = np.hstack([np.mean([arm[seed]["parts"] for seed in seeds], 0) for arm in (ours, rival)])
+    test = paired_test(terms.tolist())
     claimed = None if claim.gain is None else claim.gain / 100
     fields = {"arm": claim.arm, "against": claim.against, "claimed": claimed}
     return fields | test | {"verdict": verdict(test["interval"][0], test["interval"][1], claimed)}

@@ -57,8 +57,8 @@ class Experiment:
         self.plan = plan
         self.test_sets = test_sets
         self._encoded: dict[int | None, list[Encoded]] = {}  # The classifier's vectors at each K, for every seed.
-        for own in test_sets:
-            gold_instances(own.resolver, own.corpus)  # Fail now, not after the first run.
+        for test_set in test_sets:
+            gold_instances(test_set.resolver, test_set.corpus)  # Fail now, not after the first run.
 
     def outcomes(self, run: Run) -> dict[str, Outcome]:
         """Return a run's outcome on each test set, and do whatever that still needs."""
@@ -66,14 +66,14 @@ class Experiment:
         if run.arm in self.plan.arms:
             self._train(recipe, run)
         files, of_run = {}, (recipe.settings, data_hashes(recipe), self.plan.feature_correlation)
-        for own in self.test_sets:
-            depends_on = json.dumps([own.digest, *of_run], sort_keys=True)
-            files[own.name] = folder / f"_outcome-{hashlib.sha256(depends_on.encode()).hexdigest()[:16]}.json"
-        if missing := [self._cut(own, run) for own in self.test_sets if not files[own.name].exists()]:
+        for test_set in self.test_sets:
+            depends_on = json.dumps([test_set.digest, *of_run], sort_keys=True)
+            files[test_set.name] = folder / f"_outcome-{hashlib.sha256(depends_on.encode()).hexdigest()[:16]}.json"
+        if missing := [self._cut(test_set, run) for test_set in self.test_sets if not files[test_set.name].exists()]:
             folder.mkdir(parents=True, exist_ok=True)
             score = self._of_model if run.arm in self.plan.arms else self._of_baseline
-            for own, outcome in zip(missing, score(recipe, run, missing), strict=True):
-                with replacing(files[own.name]) as temporary:
+            for test_set, outcome in zip(missing, score(recipe, run, missing), strict=True):
+                with replacing(files[test_set.name]) as temporary:
                     temporary.write_text(json.dumps(outcome), encoding="utf-8")
         return {name: json.loads(file.read_text(encoding="utf-8")) for name, file in files.items()}
 
@@ -92,24 +92,24 @@ class Experiment:
         data = self.plan.recipe_of(next(self.plan.runs())).run
         return count_senses(load_corpus(data.train_data, names=data.names))
 
-    def _cut(self, own: TestSet, run: Run) -> TestSet:
-        return own if run.k is None else replace(own, corpus=long_tail(own.corpus, run.k, self._counts))
+    def _cut(self, test_set: TestSet, run: Run) -> TestSet:
+        return test_set if run.k is None else replace(test_set, corpus=long_tail(test_set.corpus, run.k, self._counts))
 
     def _of_model(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[Outcome]:
         model, trained = load_saved(str(self.plan.folder(run)), {}, {})
         model.to(recipe.training.device)
         outcomes = []
-        for own in test_sets:
-            predictor = Predictor(model, trained.with_inventory(own.inventory))
-            outcomes.append(_outcome(predict_instances(predictor, own.corpus)))
+        for test_set in test_sets:
+            predictor = Predictor(model, trained.with_inventory(test_set.inventory))
+            outcomes.append(_outcome(predict_instances(predictor, test_set.corpus)))
             if self.plan.feature_correlation:
-                outcomes[-1]["correlations"] = feature_correlations(predictor, own.corpus)
+                outcomes[-1]["correlations"] = feature_correlations(predictor, test_set.corpus)
         return outcomes
 
     def _of_baseline(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[Outcome]:
-        instances = [gold_instances(own.resolver, own.corpus) for own in test_sets]
+        instances = [gold_instances(test_set.resolver, test_set.corpus) for test_set in test_sets]
         # An answer of every candidate scores what a random one does on average.
-        answers: list[list[Sequence[str]]] = [[one.candidates for one in own] for own in instances]
+        answers: list[list[Sequence[str]]] = [[instance.candidates for instance in of_set] for of_set in instances]
         if run.arm == "synset-classifier":
             answers = self._classify(recipe, run, test_sets)
         return [
@@ -119,11 +119,11 @@ class Experiment:
 
     def _classify(self, recipe: Recipe, run: Run, test_sets: list[TestSet]) -> list[list[Sequence[str]]]:
         if run.k not in self._encoded:
-            self._encoded[run.k] = self._encode(recipe, [self._cut(own, run) for own in self.test_sets])
+            self._encoded[run.k] = self._encode(recipe, [self._cut(test_set, run) for test_set in self.test_sets])
         training, *tests = self._encoded[run.k]
-        by_name = {own.name: test for own, test in zip(self.test_sets, tests, strict=True)}
+        by_name = {test_set.name: test for test_set, test in zip(self.test_sets, tests, strict=True)}
         classifier = SynsetClassifier(training, run.seed, recipe.training.device)
-        return [classifier.answers(by_name[own.name]) for own in test_sets]
+        return [classifier.answers(by_name[test_set.name]) for test_set in test_sets]
 
     @staticmethod
     def _encode(recipe: Recipe, test_sets: list[TestSet]) -> list[Encoded]:
@@ -134,11 +134,11 @@ class Experiment:
         backbone: Any = load_backbone(name, lambda config: None, {}, options)
         encoder = backbone.eval().to(recipe.training.device), AutoTokenizer.from_pretrained(name, **options)
         training = TestSet("training", load_data(recipe.run)[0], SenseInventory.wordnet())
-        return [encode_labelled(*encoder, own.resolver, own.corpus) for own in (training, *test_sets)]
+        return [encode_labelled(*encoder, test_set.resolver, test_set.corpus) for test_set in (training, *test_sets)]
 
 
 def _outcome(instances: Sequence[Instance]) -> Outcome:
     return {
-        "parts": [f1_terms(own.gold, own.answers) for own in instances],
-        "lfs": [own.first_sense not in own.gold for own in instances],
+        "parts": [f1_terms(instance.gold, instance.answers) for instance in instances],
+        "lfs": [instance.first_sense not in instance.gold for instance in instances],
     }

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..corpora.records import parse_records
 from ..inventory import Sense
@@ -28,15 +29,16 @@ Encoded = tuple[list[ResolvedTarget], Tensor]
 
 
 @torch.no_grad()
-def encode_labelled(backbone: Any, tokenizer: Any, resolver: TargetResolver, corpus: Iterable[Any]) -> Encoded:
+def encode_labelled(
+    backbone: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, resolver: TargetResolver, corpus: Iterable[Any]
+) -> Encoded:
     """A target's vector is the sum of the top four layers, averaged over its subwords."""
     targets: list[ResolvedTarget] = []
     spans: dict[Ids, list[tuple[int, int, int]]] = {}
-    for record in align_with_gold((own for own in parse_records(corpus) if own.targets), resolver):
-        labelled = [own for own in resolver.resolve(record) if own.target.gold]
-        places = place_targets(
-            tokenizer, record.text, [(own.target.start, own.target.end) for own in labelled], _WINDOW
-        )
+    for record in align_with_gold((record for record in parse_records(corpus) if record.targets), resolver):
+        labelled = [resolved for resolved in resolver.resolve(record) if resolved.target.gold]
+        offsets = [(resolved.target.start, resolved.target.end) for resolved in labelled]
+        places = place_targets(tokenizer, record.text, offsets, _WINDOW)
         for row, (window, start, end) in enumerate(places, len(targets)):
             spans.setdefault(window, []).append((row, start, end))
         targets += labelled
@@ -47,8 +49,9 @@ def encode_labelled(backbone: Any, tokenizer: Any, resolver: TargetResolver, cor
         ids, mask = pad_ids([windows[index] for index in group], tokenizer.pad_token_id)
         with _fast(device):
             layers = backbone(input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True)
-        own = torch.tensor([(row, place, *span) for place, i in enumerate(group) for row, *span in spans[windows[i]]])
-        vectors[own[:, 0]] = pool(torch.stack(layers.hidden_states[-_SUMMED_LAYERS:]).sum(0).cpu(), own[:, 1:], "mean")
+        table = torch.tensor([(row, at, *span) for at, i in enumerate(group) for row, *span in spans[windows[i]]])
+        summed = torch.stack(layers.hidden_states[-_SUMMED_LAYERS:]).sum(0).cpu()
+        vectors[table[:, 0]] = pool(summed, table[:, 1:], "mean")
     return targets, vectors
 
 
@@ -67,9 +70,9 @@ class SynsetClassifier:
         self.classes: dict[str, int] = {}
         pairs = [
             (row, self.classes.setdefault(_concept(sense), len(self.classes)))
-            for row, own in enumerate(training[0])
-            for sense in own.senses
-            if sense.key in own.target.gold
+            for row, resolved in enumerate(training[0])
+            for sense in resolved.senses
+            if sense.key in resolved.target.gold
         ]
         rows, labels = torch.tensor(pairs, device=device).T
         vectors, size = training[1].to(device), training[1].shape[1]
@@ -95,10 +98,10 @@ class SynsetClassifier:
     def answers(self, test: Encoded) -> list[Sequence[str]]:
         """Choose among the candidates that training had. Where it had none, every candidate shares the answer."""
         answers: list[Sequence[str]] = []
-        for own, features in zip(test[0], self._features(test[1]), strict=True):
-            if known := [sense for sense in own.senses if _concept(sense) in self.classes]:
+        for resolved, features in zip(test[0], self._features(test[1]), strict=True):
+            if known := [sense for sense in resolved.senses if _concept(sense) in self.classes]:
                 scores = self.output.weight[[self.classes[_concept(sense)] for sense in known]] @ features
                 answers.append([known[int(scores.argmax())].key])
             else:
-                answers.append([sense.key for sense in own.senses])
+                answers.append([sense.key for sense in resolved.senses])
         return answers

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from transformers import Pipeline
+
 from ..corpora import parse_record
 from ..errors import WSDError, suggestion
 from ..output.schema import Result, result_feature
@@ -14,16 +16,15 @@ _ROWS_AT_ONCE = 256
 _ROWS_FOR_TYPES = 1000
 
 
-def tag_dataset(wsd: Any, dataset: Any, column: str, output_column: str, top_k: int | None, **options: Any) -> Any:
-    """Follow `WordSenseDisambiguationPipeline.tag_dataset`."""
+def tag_dataset(wsd: Pipeline, dataset: Any, column: str, output_column: str, top_k: int | None, **options: Any) -> Any:
+    """Implement `WordSenseDisambiguationPipeline.tag_dataset`, which describes the arguments."""
     from datasets import Dataset, Features  # Tagging a string does not wait for this import.
 
     if isinstance(dataset, Mapping):
-        splits = {name: tag_dataset(wsd, own, column, output_column, top_k, **options) for name, own in dataset.items()}
+        splits = {key: tag_dataset(wsd, rows, column, output_column, top_k, **options) for key, rows in dataset.items()}
         return type(dataset)(splits)  # type: ignore[call-arg]
-    features = (
-        dataset.features or Dataset.from_list(list(dataset.take(_ROWS_FOR_TYPES))).features
-    )  # A stream may not say.
+    # A streamed dataset may not know its features, so they are inferred from its first rows.
+    features = dataset.features or Dataset.from_list(list(dataset.take(_ROWS_FOR_TYPES))).features
     if column not in features:
         raise WSDError(f"The dataset has no column {column!r}, only {list(features)}.{suggestion(column, features)}")
     if output_column in features:
@@ -43,12 +44,12 @@ def tag_dataset(wsd: Any, dataset: Any, column: str, output_column: str, top_k: 
     )
 
 
-def _tag_rows(*columns: Any, wsd: Any, output_column: str, top_k: int | None) -> dict[str, list[list[Result]]]:
+def _tag_rows(*columns: Any, wsd: Pipeline, output_column: str, top_k: int | None) -> dict[str, list[list[Result]]]:
     records = []
     for text, *targets, number in zip(*columns, strict=True):
         raw = {"tokens": text} if isinstance(text, list) else {"text": "" if text is None else text}
         records.append(parse_record(raw | {"targets": targets[0] if targets else None}, f"row {number}"))
     results = wsd(records, top_k=top_k, progress=False)
     if len(columns) > 2:
-        results = [[own | {"id": None if "id" not in own else str(own["id"])} for own in row] for row in results]
+        results = [[item | {"id": str(item["id"]) if "id" in item else None} for item in row] for row in results]
     return {output_column: results}

@@ -59,8 +59,8 @@ class WordSenseDisambiguationPipeline(Pipeline):
 
     def __init__(
         self,
-        model: Any,
-        processor: Any = None,
+        model: WSDModel,
+        processor: WSDProcessor | None = None,
         inventory: SenseInventory | StrPath | None = None,
         precision: str = "auto",
         **kwargs: Any,
@@ -86,7 +86,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
 
     @property
     def predictor(self) -> Predictor:
-        """It follows `model` and `processor`, which a caller may replace."""
+        """The predictor, rebuilt if a caller has replaced `model` or `processor`."""
         old = self._predictor
         if old.model is not unwrapped(self.model) or old.processor is not self.processor:
             self._predictor = Predictor(self.model, self.processor, old.precision)
@@ -138,7 +138,7 @@ class WordSenseDisambiguationPipeline(Pipeline):
         """Tag as a call does, and return a page that a notebook displays and that `save` writes to a file."""
         records = list(parse_records([inputs] if _is_one(inputs) else inputs))
         results = self.stream(records, top_k=top_k, **kwargs)
-        return Page([Tagged(record.text, own, {}) for record, own in zip(records, results, strict=True)])
+        return Page([Tagged(record.text, of_record, {}) for record, of_record in zip(records, results, strict=True)])
 
     def save_pretrained(self, save_directory: StrPath, push_to_hub: bool = False, **kwargs: Any) -> None:
         """Save the model, the processor and a card. With `push_to_hub`, `kwargs` are those of that method."""

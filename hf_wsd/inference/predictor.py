@@ -136,7 +136,7 @@ class Predictor:
 
     @property
     def _reading_weight(self) -> float:
-        """A model without this setting has logits that compare only within one list of candidates."""
+        """It is 0 for a model without this setting, whose logits cannot be compared between readings."""
         return getattr(self.model.config, "reading_weight", 0)
 
 

@@ -75,8 +75,8 @@ def _json_rows(path: StrPath) -> Iterator[Row]:
     """Yield objects as a table's rows. A list of examples gives a row for each."""
     for line, raw in json_objects(read_lines(path), path):
         fields = {name.strip().lower(): value for name, value in raw.items()}
-        given = (fields.get("example"), fields.get("examples"))
-        examples = [one for own in given if own is not None for one in (own if isinstance(own, list) else [own])]
+        given = [value for value in (fields.get("example"), fields.get("examples")) if value is not None]
+        examples = [one for value in given for one in (value if isinstance(value, list) else [value])]
         for example in examples or [None]:
             row = {name: fields.get(name) for name in (*_REQUIRED, "pos")} | {"example": example}
             for name, value in row.items():

@@ -25,11 +25,11 @@ class SynsetGraph:
         self._table = table
 
     def related_rows(self, senses: Iterable[Sense]) -> list[list[int]]:
-        """Return for each sense a row of each synset that its own links to. Those that the table lacks are left out."""
+        """Return for each sense one row of each synset linked to its synset, if the table has that synset."""
         rows = []
         for sense in senses:
-            own = sense.offset is not None and sense.pos and self.rows_of([synset_number(sense.offset, sense.pos)])
-            rows.append(self.rows_of(self._table[COLUMN][own[0]].as_py() or []) if own else [])
+            found = sense.offset is not None and sense.pos and self.rows_of([synset_number(sense.offset, sense.pos)])
+            rows.append(self.rows_of(self._table[COLUMN][found[0]].as_py() or []) if found else [])
         return rows
 
     def rows_of(self, numbers: list[int]) -> list[int]:

@@ -64,7 +64,7 @@ def xl_wsd_senses(
         return Sense(key, lemma, texts.get(key, ""), pos)
 
     senses = [sense(key, lemma, pos) for (lemma, pos), keys in entries.items() for key in keys]
-    bare = [own.key for own in senses if not own.definition]
+    bare = [candidate.key for candidate in senses if not candidate.definition]
     if len(bare) == len(senses):
         raise WSDError(f"{glosses} gives no gloss or {wordnet.name} synset for any id of {path}.")
     if bare:

@@ -143,19 +143,19 @@ class SenseInventory:
             raise WSDError(f"{self.name} is in {self.language!r}, so it cannot be merged with {other.name}.")
         if shared := [key for key in self._lemma_by_key if key in other]:
             raise WSDError(f"The sense {shared[0]!r} is in both {self.name} and {other.name}. Give it another id.")
-        own, theirs = self._table, other._table
+        ours, theirs = self._table, other._table
         counts, tags = theirs["count"].to_pylist(), theirs["pos"].to_pylist()
         rival_counts = [
             max(
                 (counts[row] or 0 for row in other._rows_by_lemma.get(lemma, ()) if pos in (None, tags[row])), default=0
             )
-            for lemma, pos in zip(own["lemma"].to_pylist(), own["pos"].to_pylist(), strict=True)
+            for lemma, pos in zip(ours["lemma"].to_pylist(), ours["pos"].to_pylist(), strict=True)
         ]
-        own = with_column(own, "count", pc.coalesce(own["count"], pa.array(rival_counts, pa.int32())))
-        theirs = with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(own), pa.int32())))
+        ours = with_column(ours, "count", pc.coalesce(ours["count"], pa.array(rival_counts, pa.int32())))
+        theirs = with_column(theirs, "rank", pc.add(theirs["rank"], pa.scalar(len(ours), pa.int32())))
         exceptions = {pos: {**other.exceptions.get(pos, {}), **self.exceptions.get(pos, {})} for pos in PARTS_OF_SPEECH}
         notice = "\n\n".join(filter(None, dict.fromkeys((self.notice, other.notice))))
-        table = pa.concat_tables([own, theirs], promote_options="default")
+        table = pa.concat_tables([ours, theirs], promote_options="default")
         return SenseInventory(with_metadata(table, f"{self.name} and {other.name}", notice, exceptions, other.language))
 
     def split_terms(self) -> tuple["SenseInventory", "SenseInventory"]:
@@ -178,7 +178,7 @@ class SenseInventory:
         changed, table = {sense.key: sense for sense in senses}, self._table
         for field in ("count", "examples"):
             rows = zip(table["key"].to_pylist(), table[field].to_pylist(), strict=True)
-            values = [getattr(changed[key], field) if key in changed else own for key, own in rows]
+            values = [getattr(changed[key], field) if key in changed else value for key, value in rows]
             table = with_column(table, field, pa.array(values, SENSE_FIELDS[field]))
         return SenseInventory(table)
 
@@ -192,17 +192,17 @@ class SenseInventory:
             linked = not self.is_english  # Its synsets are WordNet's, and many neighbours have no word in it.
             return SenseInventory.wordnet().related_to_each(senses) if linked else [[] for _ in senses]
         rows = self._graph.related_rows(senses)
-        distinct = list({row for own in rows for row in own})
+        distinct = list({row for related in rows for row in related})
         found = dict(zip(distinct, self._senses_at(distinct), strict=True))
-        return [[found[row] for row in own] for own in rows]
+        return [[found[row] for row in related] for related in rows]
 
     def synsets(self, names: Iterable[str]) -> dict[str, Sense]:
         """Return a sense of each synset here that is named by an offset, such as `09213565-n`, or by a sense key."""
         rows = {}
         for name in names:
             offset = self[name].wordnet_offset if name in self else normalize_offset(name)
-            if offset and (own := self._graph.rows_of([synset_number(int(offset[:-2]), normalize_pos(offset[-1]))])):
-                rows[name] = own[0]
+            if offset and (found := self._graph.rows_of([synset_number(int(offset[:-2]), normalize_pos(offset[-1]))])):
+                rows[name] = found[0]
         return dict(zip(rows, self._senses_at(list(rows.values())), strict=True))
 
     def find(self, name: str, lemmas: Iterable[str | None] = ()) -> Sense | None:

@@ -21,21 +21,21 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 
 
-def _own_columns(raw: dict[str, Any]) -> dict[str, Any]:
+def _caption_columns(raw: dict[str, Any]) -> dict[str, Any]:
     """Return what a person should see beside the text. A text file's line number alone is not worth it."""
-    own = {name: value for name, value in raw.items() if name != "text" and isinstance(value, str | int | float)}
-    return {} if list(own) == ["line"] else own
+    columns = {name: value for name, value in raw.items() if name != "text" and isinstance(value, str | int | float)}
+    return {} if list(columns) == ["line"] else columns
 
 
 def _write_table(stream: TextIO, tagged: Iterable[Row]) -> None:
-    for raw, own in tagged:
+    for raw, results in tagged:
         rows = []
-        for result in own:
+        for result in results:
             head = [result["word"], result["pos"] or "-"]
             for sense in result.get("candidates") or [result]:
                 rows.append([*head, sense["sense"] or "-", percent(sense["score"]), sense["definition"] or "-"])
                 head = ["", ""]
-        if caption := ", ".join(f"{name}: {value}" for name, value in _own_columns(raw).items()):
+        if caption := ", ".join(f"{name}: {value}" for name, value in _caption_columns(raw).items()):
             stream.write(f"{plain(caption)}\n")
         stream.write(f"{plain(raw['text'])}\n\n")
         if rows:
@@ -56,20 +56,20 @@ def _with_result(target: dict[str, Any], result: dict[str, Any]) -> dict[str, An
 
 
 def _write_jsonl(stream: TextIO, rows: Iterable[Row]) -> None:
-    for raw, own in rows:
-        targets = list(map(_with_result, given_targets(raw, own), own))
+    for raw, results in rows:
+        targets = list(map(_with_result, given_targets(raw, results), results))
         stream.write(json.dumps(raw | {"targets": targets}) + "\n")
 
 
 def _write_keys(stream: TextIO, rows: Iterable[Row]) -> None:
-    for result in (result for _, own in rows for result in own if result["sense"]):
+    for result in (result for _, results in rows for result in results if result["sense"]):
         if len(result["sense"].split()) > 1:
             raise WSDError(f"--format key would read the sense {result['sense']!r} as several. Use --format jsonl.")
         stream.write(f"{result['id']} {result['sense']}\n")
 
 
 def _write_html(stream: TextIO, rows: Iterable[Row]) -> None:
-    stream.writelines(html_chunks(Tagged(raw["text"], own, _own_columns(raw)) for raw, own in rows))
+    stream.writelines(html_chunks(Tagged(raw["text"], results, _caption_columns(raw)) for raw, results in rows))
 
 
 def _cell(value: Any) -> str:

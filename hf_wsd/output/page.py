@@ -23,12 +23,12 @@ class Tagged(NamedTuple):
         """Cut the text into stretches, each with the results in it. Targets that overlap share a stretch."""
         groups: list[tuple[int, int, list[Result]]] = []
         for result in sorted(self.results, key=lambda result: result["start"]):
-            start, end, own = groups.pop() if groups and result["start"] < groups[-1][1] else (result["start"], 0, [])
-            groups.append((start, max(end, result["end"]), [*own, result]))
+            start, end, held = groups.pop() if groups and result["start"] < groups[-1][1] else (result["start"], 0, [])
+            groups.append((start, max(end, result["end"]), [*held, result]))
         done = 0
-        for start, end, own in groups:
+        for start, end, held in groups:
             yield self.text[done:start], []
-            yield self.text[start:end], own
+            yield self.text[start:end], held
             done = end
         yield self.text[done:], []
 

@@ -30,16 +30,16 @@ def write_parquet(file: BinaryIO, rows: Iterable[Row]) -> None:
         for name, value in raw.items():
             kinds.setdefault(name, set()).update(() if value is None else (_kind(value),))
     kinds.pop("targets", None)
-    types = {name: _arrow_type(own) for name, own in kinds.items()}
+    types = {name: _arrow_type(column_kinds) for name, column_kinds in kinds.items()}
     target = result_feature(has_candidates, ids=True).feature | {"gold": List(Value("string"))}
     target |= {"given": Value("string")} if has_further else {}
-    fields = [(name, own or pa.string()) for name, own in types.items()]
+    fields = [(name, arrow_type or pa.string()) for name, arrow_type in types.items()]
     schema = pa.schema([*fields, *Features({"targets": List(target)}).arrow_schema])
 
     def cells(raw: dict[str, Any], results: list[dict[str, Any]]) -> dict[str, Any]:
-        targets = [result | _labels(own) for own, result in zip(given_targets(raw, results), results, strict=True)]
-        own = {name: raw[name] for name in types if raw.get(name) is not None}
-        plain = {name: value if types[name] else json.dumps(value, ensure_ascii=False) for name, value in own.items()}
+        targets = [result | _labels(given) for given, result in zip(given_targets(raw, results), results, strict=True)]
+        kept = {name: raw[name] for name in types if raw.get(name) is not None}
+        plain = {name: value if types[name] else json.dumps(value, ensure_ascii=False) for name, value in kept.items()}
         # Arrow refuses half of a surrogate pair. One character in its place keeps the offsets right.
         return json.loads(json.dumps(plain | {"targets": targets}, ensure_ascii=False).encode(errors="replace"))
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from huggingface_hub import HfApi
 from torch import Tensor
-from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils import cached_file
 
 from ..auto_classes import InstalledCode, auto_map, save_module
@@ -38,9 +38,11 @@ _KEPT_TEXTS = 170_000  # Every definition and first example in WordNet.
 class WSDProcessor(InstalledCode, ProcessorMixin):
     """A subclass takes `tokenizer`, `inventory`, `target_finder`, and then its own settings."""
 
-    tokenizer: Any
+    tokenizer: PreTrainedTokenizerBase
 
-    def __init__(self, tokenizer: Any, inventory: SenseInventory | None, target_finder: TargetFinder | None) -> None:
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, inventory: SenseInventory | None, target_finder: TargetFinder | None
+    ) -> None:
         super().__init__(tokenizer)
         self.resolver = TargetResolver(
             SenseInventory.wordnet() if inventory is None else inventory, target_finder or TargetFinder.load()
@@ -184,7 +186,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
 
     @staticmethod
     def _labels(items: Sequence[Any], labelled: bool) -> dict[str, Tensor]:
-        """They are whole numbers, since `Trainer.predict` pads with -100, which as a truth value would mean gold."""
+        """Labels are integers, not booleans: `Trainer.predict` pads with -100, which would be read as True."""
         if not (labelled or any(item.gold for item in items)):
             return {}
         return {"labels": pad([[sense.key in item.gold for sense in item.senses] for item in items], 0)}

@@ -33,8 +33,8 @@ def usable_example(sense: Sense, text: str) -> str:
 
 def is_taken_from(example: str, text: str) -> bool:
     """A phrase of under four words may recur by chance, so it counts only if it is the whole text."""
-    own, letters = _letters(example), _letters(text)
-    return own == letters or (own in letters and len(example.split()) >= 4)
+    example_letters, letters = _letters(example), _letters(text)
+    return example_letters == letters or (example_letters in letters and len(example.split()) >= 4)
 
 
 @lru_cache(maxsize=4096)  # A record's text is asked for once for each candidate, and common examples again and again.

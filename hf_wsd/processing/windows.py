@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from transformers import PreTrainedTokenizerBase
+
 from ..letters import plain_letters, plain_offsets
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -20,7 +22,7 @@ class Placement(NamedTuple):
     end: int
 
 
-def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
+def subwords(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> Any:
     """Tokenise in full, with offsets into each text's `plain_letters`. `[SEP]` and its like stay text."""
     encoding = tokenizer(
         [_SURROGATE.sub("\ufffd", plain_letters(text)) for text in texts],  # Tokenizers take only what UTF-8 holds.
@@ -38,12 +40,12 @@ def subwords(tokenizer: Any, texts: Sequence[str]) -> Any:
     return encoding
 
 
-def enclose(tokenizer: Any, ids: Sequence[int]) -> Ids:
+def enclose(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> Ids:
     return (tokenizer.cls_token_id, *ids, tokenizer.sep_token_id)
 
 
 def locate(
-    tokenizer: Any, text: str, spans: Sequence[tuple[int, int]], max_size: int
+    tokenizer: PreTrainedTokenizerBase, text: str, spans: Sequence[tuple[int, int]], max_size: int
 ) -> tuple[list[int], list[tuple[int, int]]]:
     """Return a text's subwords, and the range of them that each character span has, cut to `max_size`."""
     if not spans:
@@ -59,7 +61,9 @@ def locate(
     return ids or [tokenizer.unk_token_id], ranges
 
 
-def place_targets(tokenizer: Any, text: str, spans: Sequence[tuple[int, int]], max_length: int) -> list[Placement]:
+def place_targets(
+    tokenizer: PreTrainedTokenizerBase, text: str, spans: Sequence[tuple[int, int]], max_length: int
+) -> list[Placement]:
     """Place each character span in a window of at most `max_length` ids.
 
     The windows depend on the text alone, so a target's score does not depend on which other targets

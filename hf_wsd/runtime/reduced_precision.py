@@ -38,7 +38,8 @@ def _as_int8(module: Any) -> nn.Module | None:
         return Int8Linear(module.weight, module.bias)
     if not _is_adapted_linear(module):
         return None
-    merged, plain = (Int8Linear(own.weight, own.bias) for own in (with_adapters(module), without_adapters(module)))
+    layers = (with_adapters(module), without_adapters(module))
+    merged, plain = (Int8Linear(layer.weight, layer.bias) for layer in layers)
     merged.base_layer = plain
     return merged
 

@@ -11,7 +11,9 @@ from transformers import AutoModel
 
 from ..corpora.records import source_of
 from ..errors import refuse_unknown
+from ..modeling import WSDModel
 from ..modeling.fingerprint import fingerprint
+from ..processing import WSDProcessor
 
 _METRICS = ("f1", "macro_f1", "lfs_f1", "first_sense_f1")
 #: What a caller may put in the card's header: the fields that the Hub reads.
@@ -28,12 +30,12 @@ def data_name(corpus: Any) -> str:
     return "SemCor" if name.lower() == "semcor" else name
 
 
-def record_training(model: Any, corpus: Any) -> None:
+def record_training(model: WSDModel, corpus: Any) -> None:
     history = model.config.history or {}
     model.config.history = history | {"data": list(dict.fromkeys([*history.get("data", ()), data_name(corpus)]))}
 
 
-def record_card_fields(model: Any, fields: Mapping[str, Any]) -> None:
+def record_card_fields(model: WSDModel, fields: Mapping[str, Any]) -> None:
     """Add to the card's header, as `license="mit"` does."""
     refuse_unknown(fields, CARD_FIELDS, "A model card", "field")
     history = model.config.history or {}
@@ -41,19 +43,19 @@ def record_card_fields(model: Any, fields: Mapping[str, Any]) -> None:
     model.config.history = history | {"card": history.get("card", {}) | given}
 
 
-def record_scores(model: Any, processor: Any, name: str, metrics: Mapping[str, float]) -> None:
+def record_scores(model: WSDModel, processor: WSDProcessor, name: str, metrics: Mapping[str, float]) -> None:
     scores = current_scores(model, processor) | {name: {key: metrics[key] for key in _METRICS if key in metrics}}
     model.config.history = (model.config.history or {}) | {"scores": scores, "scored": _state(model, processor)}
 
 
-def current_scores(model: Any, processor: Any) -> dict[str, dict[str, float]]:
-    """Return the scores by data set. None holds once the weights, a setting or the inventory has changed."""
+def current_scores(model: WSDModel, processor: WSDProcessor) -> dict[str, dict[str, float]]:
+    """Return the scores by data set. They are dropped once the weights, a setting or the inventory changes."""
     refresh_history(model, processor)
     history = model.config.history or {}
     return history["scores"] if "scored" in history and history["scored"] == _state(model, processor) else {}
 
 
-def refresh_history(model: Any, processor: Any) -> None:
+def refresh_history(model: WSDModel, processor: WSDProcessor) -> None:
     """Bring a history that 0.1 wrote up to date. Its card fields could hold a token, and its scores a weaker stamp."""
     history = dict(model.config.history or {})
     if "card" in history:
@@ -69,7 +71,7 @@ def _is_token(value: object) -> bool:
     return isinstance(value, str) and re.fullmatch(r"hf_[A-Za-z0-9]{20,}", value) is not None
 
 
-def _state(model: Any, processor: Any) -> str:
+def _state(model: WSDModel, processor: WSDProcessor) -> str:
     return f"{fingerprint(model)}-{model.config.digest()}-{processor.digest()}"
 
 
@@ -86,6 +88,6 @@ def _state_as_saved(model: Any, processor: Any, stamp: str) -> str:
     first = {new: place for place, new in enumerate(model.renamed_weights.values())}
     weights = sorted(model.named_parameters(), key=lambda named: first.get(named[0], len(first)))
     bits = (weight.detach().view(integers[weight.element_size()]) for _, weight in weights)
-    sums = hashlib.sha256(str([int(own.sum(dtype=own.dtype)) for own in bits]).encode()).hexdigest()[:24]
+    sums = hashlib.sha256(str([int(tensor.sum(dtype=tensor.dtype)) for tensor in bits]).encode()).hexdigest()[:24]
     fits = stamp == f"{sums} {processor.inventory.name} {len(processor.inventory)}"
     return _state(model, processor) if fits else ""

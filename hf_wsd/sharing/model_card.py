@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..files import StrPath, replacing
 from ..markup import markdown_text
+from ..modeling import WSDModel
+from ..processing import WSDProcessor
 from .history import current_scores
 
 CARD_FILE = "README.md"
@@ -23,7 +25,7 @@ def _stamped(card: str) -> str:
     return f"{card}{_STAMP} ({digest}). Once edited, this file is left alone. -->\n"
 
 
-def model_card(model: Any, processor: Any, name: str) -> str:
+def model_card(model: WSDModel, processor: WSDProcessor, name: str) -> str:
     scores, history = current_scores(model, processor), model.config.history or {}
     results = [
         EvalResult(
@@ -32,11 +34,11 @@ def model_card(model: Any, processor: Any, name: str) -> str:
             dataset_name=data,
             metric_type=metric,
             metric_name=title,
-            metric_value=round(own[metric], 4),
+            metric_value=round(metrics[metric], 4),
         )
-        for data, own in scores.items()
+        for data, metrics in scores.items()
         for metric, title in _METRIC_NAMES.items()
-        if metric in own
+        if metric in metrics
     ]
     fields: dict[str, Any] = {
         "library_name": "transformers",
@@ -84,7 +86,7 @@ def edited_card(folder: StrPath) -> str | None:
     return text if text.startswith("---") or _STAMP in text else None
 
 
-def write_model_card(model: Any, processor: Any, folder: StrPath, name: str | None = None) -> None:
+def write_model_card(model: WSDModel, processor: WSDProcessor, folder: StrPath, name: str | None = None) -> None:
     """Write the folder's card, unless it has one that a person wrote or edited."""
     if not is_edited(path := Path(folder, CARD_FILE)):
         with replacing(path) as temporary:

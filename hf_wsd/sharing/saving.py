@@ -6,6 +6,8 @@ from typing import Any
 from ..errors import WSDError, refuse_unknown
 from ..files import StrPath
 from ..folders import updating
+from ..modeling import WSDModel
+from ..processing import WSDProcessor
 from .history import refresh_history
 from .model_card import CARD_FILE, is_edited, model_card
 
@@ -23,7 +25,9 @@ SAVE_OPTIONS = (
 )
 
 
-def save_whole(model: Any, processor: Any, folder: StrPath, name: str | None = None, **options: Any) -> None:
+def save_whole(
+    model: WSDModel, processor: WSDProcessor, folder: StrPath, name: str | None = None, **options: Any
+) -> None:
     """Save the model, the processor and the card. A card that a person wrote or edited stays.
 
     Args:

@@ -7,6 +7,8 @@ from typing import Any
 from huggingface_hub import HfApi
 
 from ..errors import refuse_unknown
+from ..modeling import WSDModel
+from ..processing import WSDProcessor
 from ..repositories import create_repository
 from .history import CARD_FIELDS, record_card_fields
 from .model_card import CARD_FILE
@@ -21,8 +23,8 @@ def check_upload_options(options: dict[str, Any]) -> None:
 
 
 def push_whole(
-    model: Any,
-    processor: Any,
+    model: WSDModel,
+    processor: WSDProcessor,
     repo_id: str,
     options: dict[str, Any],
     card: str | None = None,

@@ -122,11 +122,7 @@ class TargetFinder:
 
     def save(self, path: StrPath) -> None:
         """Write one safetensors file, with the weights rounded to fp16."""
-        settings = {
-            "format_version": FORMAT_VERSION,
-            "threshold": self.threshold,
-            "vocabulary": list(self.ids),
-        }
+        settings = {"format_version": FORMAT_VERSION, "threshold": self.threshold, "vocabulary": list(self.ids)}
         weights = {name: weight.half() for name, weight in self.network.state_dict().items()}
         with replacing(path) as temporary:
             temporary.write_bytes(save(weights, {"hf_wsd": json.dumps(settings, separators=(",", ":"))}))
@@ -147,7 +143,9 @@ class TargetFinder:
         for text, taken in texts:
             words = split_words(text)
             readings = lexicon.readings(words)
-            asked = [own for own in readings if _is_free(taken, words[own.first].start, words[own.last].end)]
+            asked = [
+                reading for reading in readings if _is_free(taken, words[reading.first].start, words[reading.last].end)
+            ]
             questions.append(_Question(words, readings, asked))
         scored = zip(questions, self._score(questions, lexicon), texts, strict=True)
         return [
@@ -160,7 +158,9 @@ class TargetFinder:
     ) -> list[list[Option[FoundTarget]]]:
         choices = [[Option(target.start, target)] for target in taken]
         for _, group in itertools.groupby(zip(question.asked, scores, strict=True), key=lambda pair: pair[0].first):
-            rivals = [(own, score - _EXPRESSION_PENALTY * _has_space(question.words, own)) for own, score in group]
+            rivals = [
+                (reading, score - _EXPRESSION_PENALTY * _has_space(question.words, reading)) for reading, score in group
+            ]
             odds = sum(math.exp(min(score, 50)) for _, score in rivals)
             if odds / (1 + odds) > self.threshold:
                 choices.append(list(_options(question.words, rivals, lexicon, taken)))
@@ -183,11 +183,11 @@ class TargetFinder:
             known = [r for r in lexicon.readings_of(text[start:end]) if (r.lemma, r.pos) == (lemma, pos)]
             asked.append(Reading(first, last, lemma, pos, known[0].inflected if known else True))
         scores = iter(self.score(words, asked, lexicon))
-        return [[Option(own.start, own, next(scores)) for own in rivals] for rivals in choices]
+        return [[Option(target.start, target, next(scores)) for target in rivals] for rivals in choices]
 
     @torch.inference_mode()
     def _score(self, questions: Sequence[_Question], lexicon: Lexicon) -> list[list[float]]:
-        scores = [[0.0] * len(own.asked) for own in questions]
+        scores = [[0.0] * len(question.asked) for question in questions]
         blocks = list(_blocks(questions))
         for rows in length_batches([block.end - block.start for block in blocks], _WORDS_AT_ONCE):
             batch = [blocks[row] for row in rows]
@@ -204,9 +204,9 @@ class TargetFinder:
 
         def tensors(readings: list[list[Reading]]) -> tuple[Tensor, Tensor]:
             features, spans = [], []
-            for block, own, stop in zip(blocks, readings, itertools.accumulate(lengths), strict=True):
-                features += reading_features(questions[block.question].words, own, lexicon.inventory)
-                spans += [(one.first + stop - block.end, min(one.last + stop - block.end, stop - 1)) for one in own]
+            for block, group, stop in zip(blocks, readings, itertools.accumulate(lengths), strict=True):
+                features += reading_features(questions[block.question].words, group, lexicon.inventory)
+                spans += [(one.first + stop - block.end, min(one.last + stop - block.end, stop - 1)) for one in group]
             return self.feature_ids(features).view(-1, READING_FEATURES), torch.tensor(spans).long().view(-1, 2)
 
         words = [word for block in blocks for word in questions[block.question].words[block.start : block.end]]

@@ -24,12 +24,7 @@ def _shape(text: str) -> str:
 
 def word_features(word: Word) -> list[str]:
     """The first feature is the word itself."""
-    return [
-        f"word {word.form}",
-        f"end3 {word.form[-3:]}",
-        f"end2 {word.form[-2:]}",
-        f"shape {_shape(word.text)}",
-    ]
+    return [f"word {word.form}", f"end3 {word.form[-3:]}", f"end2 {word.form[-2:]}", f"shape {_shape(word.text)}"]
 
 
 class _Lemma(NamedTuple):
@@ -48,10 +43,10 @@ def _lemmas(readings: Sequence[Reading], inventory: SenseInventory) -> list[_Lem
     known = _LEMMAS.setdefault(inventory, {})
     for _, _, lemma, pos, _ in readings:
         if (lemma, pos) not in known:
-            own = inventory.senses(lemma, pos)
-            spellings = [name for sense in own for name in sense.synonyms if name.lower().replace(" ", "_") == lemma]
-            count, capitals = sum(sense.count or 0 for sense in own), str(sorted(set(map(_shape, spellings))))
-            known[lemma, pos] = _Lemma(count, capitals, len(own), own[0].lexicographer_file if own else None)
+            senses = inventory.senses(lemma, pos)
+            spellings = [name for sense in senses for name in sense.synonyms if name.lower().replace(" ", "_") == lemma]
+            count, capitals = sum(sense.count or 0 for sense in senses), str(sorted(set(map(_shape, spellings))))
+            known[lemma, pos] = _Lemma(count, capitals, len(senses), senses[0].lexicographer_file if senses else None)
     return [known[reading.lemma, reading.pos] for reading in readings]
 
 
@@ -70,13 +65,13 @@ def reading_features(
     lemmas = _lemmas(readings, inventory)
     levels = []
     best: dict[int, int] = {}
-    for reading, own in zip(readings, lemmas, strict=True):
-        count = own.tag_count - (discounts or {}).get((reading.lemma, reading.pos), 0)
+    for reading, entry in zip(readings, lemmas, strict=True):
+        count = entry.tag_count - (discounts or {}).get((reading.lemma, reading.pos), 0)
         levels.append(max(count, 0).bit_length())
         best[reading.first] = max(best.get(reading.first, 0), levels[-1])
 
     features = []
-    for (first, last, lemma, pos, inflected), own, level in zip(readings, lemmas, levels, strict=True):
+    for (first, last, lemma, pos, inflected), entry, level in zip(readings, lemmas, levels, strict=True):
         span = words[first : last + 1]
         kind = f"{pos} {'one' if first == last else 'many'}"
         written = "".join(word.text for word in span).lower()
@@ -86,9 +81,9 @@ def reading_features(
                 f"count {kind} {level}",
                 f"behind {kind} {inflected} {best[first] - level}",
                 f"inflected {kind} {inflected and span[-1].form[-2:]}",
-                f"capitals {kind} {own.capitals} {_shape(span[0].text)} {_shape(span[-1].text)}",
-                f"senses {kind} {own.senses.bit_length()} {level == 0}",
-                f"field {kind} {own.field}",
+                f"capitals {kind} {entry.capitals} {_shape(span[0].text)} {_shape(span[-1].text)}",
+                f"senses {kind} {entry.senses.bit_length()} {level == 0}",
+                f"field {kind} {entry.field}",
                 f"length {pos} {min(len(span), 5)} {'-' in written} {'-' in lemma} {'_' in lemma}",
                 f"last {kind} {span[-1].form if first != last else ''}",
             ]

@@ -33,7 +33,10 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
             return name if sense is None else sense.key
 
         if target.candidates is not None:
-            keys = {own.sense: key_of(own.sense) if own.definition is None else own.sense for own in target.candidates}
+            keys = {
+                candidate.sense: key_of(candidate.sense) if candidate.definition is None else candidate.sense
+                for candidate in target.candidates
+            }
             offered = list(keys.values())
             target = replace(target, gold=tuple(keys.get(name) or key_of(name) for name in target.gold))
         else:
@@ -53,7 +56,7 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
                 continue
             spelled = split_sense_key(key)
             other_version = spelled is not None and spelled[0] in lemmas and key not in resolver.inventory
-            babelnet = all(own.startswith(BABELNET_PREFIX) for own in (key, *offered))
+            babelnet = all(sense_id.startswith(BABELNET_PREFIX) for sense_id in (key, *offered))
             if not (other_version or (babelnet and (offered or not resolver.inventory.is_english))):
                 listed = ", ".join(offered[:3]) + (f" and {len(offered) - 3} more" if len(offered) > 3 else "")
                 raise WSDError(
@@ -64,10 +67,7 @@ def align_with_gold(records: Iterable[Record], resolver: TargetResolver) -> list
         return target
 
     aligned = [
-        replace(
-            record,
-            targets=record.targets and tuple(align(record, *item) for item in enumerate(record.targets)),
-        )
+        replace(record, targets=record.targets and tuple(align(record, *item) for item in enumerate(record.targets)))
         for record in records
     ]
     if lacking:

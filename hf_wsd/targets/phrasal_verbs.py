@@ -38,7 +38,7 @@ def particle_of(words: Sequence[Word], verb: int) -> Particle | None:
         if word.after_break or word.form in _LINKS or not (word.form.isalnum() or word.form == "'s"):
             return None
         if word.form in _PARTICLES or word.form in _MOSTLY_PREPOSITIONS:
-            between = [own.form for own in words[verb + 1 : place]]
+            between = [object_word.form for object_word in words[verb + 1 : place]]
             if not between or between[-1] in _DETERMINERS - _PRONOUNS or _has_object(words, place):
                 return None
             return Particle(word, _PRONOUN_LOGIT * (len(between) == 1 and between[0] in _PRONOUNS))

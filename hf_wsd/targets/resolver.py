@@ -113,7 +113,7 @@ class TargetResolver:
                 readings = [(rivals[0].lemma, rivals[0].pos, 0)]
             elif rivals and english:
                 (options,) = shortlist([next(weighed)], margin if target.candidates is None else 0)
-                readings = [(own.reading.lemma, own.reading.pos, own.logit) for own in options]
+                readings = [(option.reading.lemma, option.reading.pos, option.logit) for option in options]
             elif rivals:  # Nothing can choose a part of speech, so the senses of all compete.
                 readings = [(rivals[0].lemma, target.pos, 0)]
             choice = []

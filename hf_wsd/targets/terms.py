@@ -74,11 +74,11 @@ class TermFinder:
                 free = 1 + max(reading.last for reading in matches)
                 longest = [reading for reading in matches if reading.last == free - 1]
                 places.append(self._rivals(longest, _written(text, words, longest[0])))
-        asked = [reading for own, others in places if len(own) + len(others) > 1 for reading in (*own, *others)]
+        asked = [reading for terms, others in places if len(terms) + len(others) > 1 for reading in (*terms, *others)]
         scores = dict(zip(asked, self.finder.score(words, asked, self.everyday), strict=True))
         found = []
-        for own, others in places:
-            best = max(own, key=lambda reading: scores.get(reading, 0))
+        for terms, others in places:
+            best = max(terms, key=lambda reading: scores.get(reading, 0))
             if all(scores[other] < scores[best] + _OTHER_POS_MARGIN for other in others):
                 found.append(FoundTarget(words[best.first].start, words[best.last].end, best.lemma, best.pos))
         return found
@@ -98,24 +98,24 @@ class TermFinder:
         readings = [reading for reading in readings if not reading.inflected] or readings  # `Teams` before `team`.
         everyday = self.everyday.inventory
 
-        def pruned(own: list[Reading]) -> Iterable[Reading]:
-            stated = {sense.pos for reading in own for sense in self._senses(reading, written)}
-            usual = {reading.pos for reading in own if everyday.senses(reading.lemma, reading.pos)} or {own[0].pos}
-            return (reading for reading in own if reading.pos in stated | usual)
+        def pruned(group: list[Reading]) -> Iterable[Reading]:
+            stated = {sense.pos for reading in group for sense in self._senses(reading, written)}
+            usual = {reading.pos for reading in group if everyday.senses(reading.lemma, reading.pos)} or {group[0].pos}
+            return (reading for reading in group if reading.pos in stated | usual)
 
         lemmas = dict.fromkeys(reading.lemma for reading in readings)
-        return [kept for lemma in lemmas for kept in pruned([own for own in readings if own.lemma == lemma])]
+        return [kept for lemma in lemmas for kept in pruned([item for item in readings if item.lemma == lemma])]
 
     def _rivals(self, readings: list[Reading], written: str) -> tuple[list[Reading], list[Reading]]:
         """Return a place's readings as a term, and its everyday readings in parts of speech that the term lacks."""
-        own = self._likely(readings, written)
-        senses = [sense for reading in own for sense in self._senses(reading, written)]
+        terms = self._likely(readings, written)
+        senses = [sense for reading in terms for sense in self._senses(reading, written)]
         is_name = not written.islower() and any(written in sense.synonyms for sense in senses)
         tags = {sense.pos for sense in senses}
         if is_name or None in tags:
-            return own, []
+            return terms, []
         others = [reading for reading in self.everyday.readings_of(written) if reading.pos not in tags]
-        return own, [reading._replace(first=own[0].first, last=own[0].last) for reading in others]
+        return terms, [reading._replace(first=terms[0].first, last=terms[0].last) for reading in others]
 
 
 def _written(text: str, words: Sequence[Word], reading: Reading) -> str:

@@ -40,10 +40,7 @@ class WSDTrainingArguments(TrainingArguments):
     head_learning_rate: float | None = field(
         default=None, metadata={"help": "The learning rate outside the encoders. By default learning_rate."}
     )
-    freeze_encoders: bool = field(
-        default=False,
-        metadata={"help": "Train only what follows the encoders."},
-    )
+    freeze_encoders: bool = field(default=False, metadata={"help": "Train only what follows the encoders."})
     targets_of_a_lemma: int | None = field(
         default=None,
         metadata={"help": "With freeze_encoders, the batch size counts groups of this many targets of one lemma."},

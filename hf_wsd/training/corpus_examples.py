@@ -19,11 +19,11 @@ def with_corpus_examples(inventory: SenseInventory, corpus: Iterable[Any]) -> Se
         text, taken = record.text, set()
         for target in record.targets or ():
             for key in target.gold:
-                own = examples.setdefault(key, [])
-                if len(own) < _EXAMPLES_FOR_A_SENSE and key not in taken:
+                of_sense = examples.setdefault(key, [])
+                if len(of_sense) < _EXAMPLES_FOR_A_SENSE and key not in taken:
                     taken.add(key)
                     before = text[: target.start].split()[-_WORDS_EACH_SIDE:]
                     after = text[target.end :].split()[:_WORDS_EACH_SIDE]
-                    own.append(" ".join([*before, text[target.start : target.end], *after]))
+                    of_sense.append(" ".join([*before, text[target.start : target.end], *after]))
     senses = (inventory[key] for key in examples if key in inventory)
     return inventory.with_senses(replace(sense, examples=(*sense.examples, *examples[sense.key])) for sense in senses)

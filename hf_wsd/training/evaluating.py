@@ -58,7 +58,8 @@ class EvaluatingTrainer(PublishingTrainer):
         """
         started, resolver = time.perf_counter(), self.processing_class.resolver
         records = list(parse_records(test_dataset))
-        found = (own for _, own in self._predictor().predict(records, progress=not self.args.disable_tqdm))
+        predicted = self._predictor().predict(records, progress=not self.args.disable_tqdm)
+        found = (predictions for _, predictions in predicted)
         tagged = list(zip(align_with_gold(records, resolver), found, strict=True))
         scores, labels = _matrices(tagged)
         instances = answered_instances(resolver, tagged)

@@ -72,7 +72,7 @@ def _capped(examples: list[Example], most: int, group: Callable[[Any], Hashable]
     kept = []
     for example in rng.sample(examples, len(examples)):
         groups = set(map(group, example))
-        if any(seen[own] < most for own in groups):
+        if any(seen[key] < most for key in groups):
             seen.update(groups)
             kept.append(example)
     return kept
@@ -90,9 +90,9 @@ def lemma_batches(examples: list[Example], args: WSDTrainingArguments) -> list[E
         kinds.setdefault(item.senses[0].count is None, {}).setdefault(_lemma(item), []).append(item)
     batches = []
     for by_lemma in kinds.values():
-        groups = [group for own in by_lemma.values() for group in _cut(own, args.targets_of_a_lemma or 1)]
+        groups = [group for of_lemma in by_lemma.values() for group in _cut(of_lemma, args.targets_of_a_lemma or 1)]
         rng.shuffle(groups)
-        batches += [[item for group in own for item in group] for own in _cut(groups, args.per_device_train_batch_size)]
+        batches += [[item for group in cut for item in group] for cut in _cut(groups, args.per_device_train_batch_size)]
     return batches
 
 
@@ -116,10 +116,10 @@ def budgeted_batches(examples: list[Example], processor: WSDProcessor, args: WSD
         batches.append([])
         glosses: set[str] = set()
         for item in (item for example in group for item in example):
-            own = {sense.synset or sense.definition for sense in item.senses}
-            if args.max_batch_glosses and glosses and len(glosses | own) > args.max_batch_glosses:
+            item_glosses = {sense.synset or sense.definition for sense in item.senses}
+            if args.max_batch_glosses and glosses and len(glosses | item_glosses) > args.max_batch_glosses:
                 batches.append([])
                 glosses = set()
             batches[-1].append(item)
-            glosses |= own
+            glosses |= item_glosses
     return batches

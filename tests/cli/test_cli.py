@@ -142,15 +142,15 @@ def test_output_is_utf_8_whatever_the_locale(saved_model, monkeypatch):
 
 def test_a_targets_own_fields_are_kept_in_every_file_format(tag, tmp_path):
     candidates = [{"sense": name, "definition": f"a {name}", "examples": ["x"]} for name in ("slope", "firm", "row")]
-    own = {"sense": "mine", "score": 5, "definition": "my note", "candidates": candidates}
-    write_jsonl(tmp_path / "in.jsonl", [record("the bank", "bank", **own)])
+    fields = {"sense": "mine", "score": 5, "definition": "my note", "candidates": candidates}
+    write_jsonl(tmp_path / "in.jsonl", [record("the bank", "bank", **fields)])
     for suffix in ("jsonl", "csv", "parquet"):
         tag("--input", tmp_path / "in.jsonl", "--top-k", 2, "--output", tmp_path / f"out.{suffix}")
     (target,) = lines((tmp_path / "out.jsonl").read_text())[0]["targets"]
-    assert (target["given"], len(target["candidates"])) == (own, 2)
+    assert (target["given"], len(target["candidates"])) == (fields, 2)
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     (column,) = pq.read_table(tmp_path / "out.parquet")["targets"].to_pylist()
-    assert json.loads(row["wsd_given"]) == json.loads(column[0]["given"]) == own
+    assert json.loads(row["wsd_given"]) == json.loads(column[0]["given"]) == fields
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,10 @@ def test_any_name_of_a_sense_scores_as_its_key(cli, tmp_path, gold, answer, f1):
 
 def test_candidates_and_gold_take_any_name_of_a_sense(wsd):
     banks = record("two banks", "banks", candidates=["bank.n.01", "depository_financial_institution.n.01"])
-    assert {own["sense"] for own in wsd(banks, top_k=9)[0]["candidates"]} == {"bank%1:17:01::", "bank%1:14:00::"}
+    assert {candidate["sense"] for candidate in wsd(banks, top_k=9)[0]["candidates"]} == {
+        "bank%1:17:01::",
+        "bank%1:14:00::",
+    }
     banks["targets"][0]["gold"] = "bank.n.02"
     recent = record("recent news", "recent", gold="recent%3:00:00:past:00", candidates=["recent%3:00:00:past:00"])
     assert wsd.processor([banks, recent])["labels"].tolist() == [[0, 1], [1, 0]]

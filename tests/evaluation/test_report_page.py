@@ -44,11 +44,11 @@ def files(tmp_path, monkeypatch):
 def test_a_comparisons_errors_can_be_browsed(files, cli, tab, tmp_path, wordnet):
     report = json.loads(cli(*files, "--keys", "a.key.txt", "--compare", "b.key.txt", "--report", "r.html", "--json"))
     assert (report["f1"], report["comparison"]["rival_f1"]) == pytest.approx((4 / 7, 1 / 4))
-    assert {name: own["targets"] for name, own in report["candidates"].items()} == {"5 to 9": 2, "10 to 19": 2}
+    assert {name: scores["targets"] for name, scores in report["candidates"].items()} == {"5 to 9": 2, "10 to 19": 2}
     assert report["tag_counts"]["21 to 100"]["targets"] == 1
     seen = []
     for event in ("request", "pageerror", "console"):
-        tab.on(event, lambda own: seen.append(own))
+        tab.on(event, lambda payload: seen.append(payload))
     tab.goto((tmp_path / "r.html").as_uri())
     assert "57.1" in tab.inner_text("#summary")
     assert "not significant" in tab.inner_text("#summary")

@@ -18,7 +18,7 @@ PLANS = ROOT / "hf_wsd" / "recipes" / "experiments"
 def test_long_tail_keeps_rare_and_unseen_senses(tmp_path):
     def corpus(*golds):
         return load_corpus(
-            write_jsonl(tmp_path / "a.jsonl", [record("a bank", "bank", gold=list(own)) for own in golds])
+            write_jsonl(tmp_path / "a.jsonl", [record("a bank", "bank", gold=list(gold)) for gold in golds])
         )
 
     def kept(*arguments):
@@ -36,7 +36,7 @@ def test_the_correlation_of_known_features():
 
 def test_seeds_are_averaged_and_claims_use_those_that_both_arms_have():
     def outcome(*right):
-        return {"set": {"parts": [(2 * own, 2) for own in right], "lfs": [True, False, False, False]}}
+        return {"set": {"parts": [(2 * is_right, 2) for is_right in right], "lfs": [True, False, False, False]}}
 
     runs = {
         Run("a", 3, 0): outcome(1, 1, 1, 0),
@@ -44,8 +44,8 @@ def test_seeds_are_averaged_and_claims_use_those_that_both_arms_have():
         Run("a", 3, 1): outcome(0, 1, 0, 0),
     }
     results = summarize(runs, [Claim("a", "b", 2), Claim("a", "unfinished")])["set, K = 3"]
-    own, (claim,) = results["arms"]["a"], results["claims"]
-    assert (own["f1"], own["lfs_f1"], own["f1_by_seed"]) == (0.5, 0.5, {0: 0.75, 1: 0.25})
+    arm, (claim,) = results["arms"]["a"], results["claims"]
+    assert (arm["f1"], arm["lfs_f1"], arm["f1_by_seed"]) == (0.5, 0.5, {0: 0.75, 1: 0.25})
     assert (claim["difference"], claim["claimed"]) == (0.5, 0.02)
 
 
@@ -73,7 +73,7 @@ def test_the_synset_classifier_learns_from_a_stock_forward_pass(backbone):
     layers = encoder(batch["context_input_ids"], output_hidden_states=True).hidden_states
     torch.testing.assert_close(vectors[0], sum(layers[-4:])[0, start:end].mean(0), atol=0.15, rtol=0)
     classifier = SynsetClassifier((targets * 9000, vectors.repeat(9000, 1)), 0, torch.device("cpu"))
-    assert classifier.answers((targets, vectors)) == [list(own.target.gold) for own in targets]
+    assert classifier.answers((targets, vectors)) == [list(resolved.target.gold) for resolved in targets]
     unseen = encode_labelled(
         encoder, processor.tokenizer, processor.resolver, [record("a crane", "crane", gold="crane.n.04")]
     )
@@ -112,11 +112,11 @@ def test_an_experiment_runs_on_a_tiny_backbone(name, experiment, tmp_path):
         assert arms[0]["random"]["f1"] == 0.5
     if name == "long-tail.yaml":
         assert "| train, K = 3 | whole |" in printed
-        golds = [own["gold"] for row in arbitrary_records() for own in row["targets"]]
+        golds = [target["gold"] for row in arbitrary_records() for target in row["targets"]]
         _, counts = np.unique(golds, return_counts=True)
-        assert [own["whole"]["targets"] for own in arms] == [counts[counts <= k].sum() for k in (1, 3)]
+        assert [by_arm["whole"]["targets"] for by_arm in arms] == [counts[counts <= k].sum() for k in (1, 3)]
     if name == "ablation.yaml":
-        assert [len(own["correlations"]) for own in arms[0].values()] == [4, 2, 4, 4]
+        assert [len(summary["correlations"]) for summary in arms[0].values()] == [4, 2, 4, 4]
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in PLANS.glob("*-paper.yaml")))

@@ -43,8 +43,8 @@ def test_two_processes_give_what_one_does(either_wsd, precision):
     torch.ones(1000, 1000).exp()  # Starts the threads that a forked process must not wait for.
     expected = [wsd(text) for text in dataset["text"]]
     tagged = dataset.map(lambda row: {"senses": wsd(row["text"])}, num_proc=2)
-    for results, own in zip(tagged["senses"], expected, strict=True):
-        assert results == [result | {"score": pytest.approx(result["score"], abs=1e-3)} for result in own]
+    for results, expected_results in zip(tagged["senses"], expected, strict=True):
+        assert results == [result | {"score": pytest.approx(result["score"], abs=1e-3)} for result in expected_results]
 
 
 def test_use_does_not_change_the_hash_that_datasets_caches_by(saved_model):

@@ -49,14 +49,14 @@ def test_rounds_give_what_deciding_one_word_at_a_time_gives(tagger, model, batch
     processor = wsd.processor
     for row in RECORDS:
         targets = processor.resolver.resolve(parse_record(row))
-        passage, decided, own = processor.passage(row["text"], targets), {}, {}
+        passage, decided, by_target = processor.passage(row["text"], targets), {}, {}
         for index in sorted(range(len(targets)), key=lambda index: len(targets[index].senses)):
             item = processor.item(passage, index, decided)
             assert len(item.layouts[0].context_definitions) == len(decided)
             scores = model(**processor.collate([item]).to(model.device)).logits[0].softmax(0)
             decided[index] = item.senses[scores.argmax()]
-            own[index] = dict(zip((sense.key for sense in item.senses), scores.tolist(), strict=True))
-        expected += [pytest.approx(own[index], abs=1e-6) for index in sorted(own)]
+            by_target[index] = dict(zip((sense.key for sense in item.senses), scores.tolist(), strict=True))
+        expected += [pytest.approx(by_target[index], abs=1e-6) for index in sorted(by_target)]
     assert all_scores(wsd, RECORDS, batch_size=batch_size) == expected
     assert all_scores(tagger(max_context_definitions=0), RECORDS) != expected
 
@@ -80,7 +80,7 @@ def test_a_one_sense_word_costs_no_pass_and_gives_its_definition(tagger, passes)
 def test_gold_labels_change_no_prediction_in_the_pipeline_the_model_or_the_trainer(tagger, model, make_trainer, passes):
     wsd = tagger()
     blind = [row | {"targets": [target | {"gold": None} for target in row["targets"]]} for row in RECORDS]
-    assert torch.equal(*(model(**wsd.processor(own).to(model.device)).logits for own in (RECORDS, blind)))
+    assert torch.equal(*(model(**wsd.processor(records).to(model.device)).logits for records in (RECORDS, blind)))
     assert wsd(RECORDS, top_k=99) == wsd(blind, top_k=99)
     passes.clear()
     wsd(blind)
@@ -119,7 +119,8 @@ def test_raw_text_has_the_bi_encoders_targets(tagger, wsd):
 def test_int8_is_close_to_fp32(backbones, family):
     parts = {"model": shaken(new_pconan(backbones(family))), "processor": pconan_processor(backbones(family))}
     rounded, exact = (
-        all_scores(pipeline(TASK, **parts, precision=own, device="cpu"), RECORDS[:1]) for own in ("int8", "fp32")
+        all_scores(pipeline(TASK, **parts, precision=precision, device="cpu"), RECORDS[:1])
+        for precision in ("int8", "fp32")
     )
     assert rounded != exact
     assert rounded[0] == pytest.approx(exact[0], abs=0.01)
@@ -129,7 +130,10 @@ def test_the_command_line_sets_the_decoding(tagger, cli, saved_model, tmp_path):
     tagger().save_pretrained(tmp_path)
     words = ("tag", "The dentist ran to the bank.", "--format", "jsonl", "--model")
     assert (
-        len({cli(*words, tmp_path, *own) for own in ([], ["--max-rounds", 1], ["--max-context-definitions", 0])}) == 3
+        len(
+            {cli(*words, tmp_path, *options) for options in ([], ["--max-rounds", 1], ["--max-context-definitions", 0])}
+        )
+        == 3
     )
     assert "has no setting 'max_rounds'" in cli(*words, saved_model, "--max-rounds", 1, fails=True)
 

@@ -84,9 +84,9 @@ def test_a_score_that_is_not_finite_is_never_an_answer(either_wsd):
 
 
 def test_assigning_a_model_or_a_processor_takes_effect(wsd, backbone):
-    own, model, processor = copy.copy(wsd), shaken(new_pconan(backbone)), pconan_processor(backbone)
-    own.model = model
+    copied, model, processor = copy.copy(wsd), shaken(new_pconan(backbone)), pconan_processor(backbone)
+    copied.model = model
     with pytest.raises(WSDError, match="needs a PconanProcessor"):
-        own(BAT)
-    own.processor = processor
-    assert candidate_scores(own(BAT, top_k=9, num_workers=2)[0]) == scores(model, processor)
+        copied(BAT)
+    copied.processor = processor
+    assert candidate_scores(copied(BAT, top_k=9, num_workers=2)[0]) == scores(model, processor)

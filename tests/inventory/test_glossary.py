@@ -29,7 +29,7 @@ def test_csv_and_json_lines_give_the_same_senses_and_ids_stay_text(load):
 
 def test_json_examples_may_be_one_a_list_or_empty(load):
     fields = [{"example": "x", "examples": ["y", "z"]}, {"example": [], "examples": []}, {}]
-    rows = [{"lemma": "a", "sense": key, "definition": "one"} | own for key, own in enumerate(fields)]
+    rows = [{"lemma": "a", "sense": key, "definition": "one"} | extra for key, extra in enumerate(fields)]
     glossary = load("\n".join(map(json.dumps, rows)), "terms.jsonl")
     assert [sense.examples for sense in glossary] == [("x", "y", "z"), (), ()]
 
@@ -61,9 +61,9 @@ def test_bad_rows_are_named(load, rows, message):
 def test_merging_puts_a_term_first_and_level_with_its_commonest_rival(load, wordnet, tmp_path):
     load(HEADER + "bank,memory,a unit of computer memory,n").merge().save(tmp_path / "merged.parquet")
     merged = SenseInventory.load(tmp_path / "merged.parquet")
-    own, *everyday = merged.senses("bank", "NOUN")
+    term, *everyday = merged.senses("bank", "NOUN")
     assert tuple(everyday) == wordnet.senses("bank", "NOUN")
-    assert (own.key, own.count) == ("memory", max(sense.count for sense in everyday))
+    assert (term.key, term.count) == ("memory", max(sense.count for sense in everyday))
     assert (merged.notice, merged.lemmatize("geese")) == (wordnet.notice, ["goose"])
     with pytest.raises(WSDError, match="is in both"):
         load(HEADER + "bank,bank%1:17:01::,a slope").merge()

@@ -51,9 +51,12 @@ def test_the_language_survives_saving_and_merging(italian, tmp_path):
 
 def test_xl_wsd_ids_get_mapped_synsets_or_glosses_and_the_rest_are_counted(wordnet, caplog):
     inventory = SenseInventory.load(CHINESE, glosses=GLOSSES)
-    assert [own.synset for own in inventory.senses("银行")] == ["depository_financial_institution.n.01", "bank.n.09"]
+    assert [sense.synset for sense in inventory.senses("银行")] == [
+        "depository_financial_institution.n.01",
+        "bank.n.09",
+    ]
     assert inventory["bn:00000003n"].definition == wordnet["bank%1:17:01::"].definition
-    assert [own.definition for own in inventory.senses("花", "NOUN")] == [
+    assert [sense.definition for sense in inventory.senses("花", "NOUN")] == [
         "the coloured part of a plant, where seeds form",
         "",
     ]
@@ -107,7 +110,12 @@ def test_the_english_finder_is_never_used(either_wsd, italian, monkeypatch, capl
         wsd("Ho un piano.")
     targets = [{"index": 0}, {"index": 0, "pos": "ADV"}, {"index": 1}, {"index": 2, "lemma": "riva"}]
     results = wsd({"tokens": ["Piano", "pianos", "rive"], "targets": targets}, top_k=9)
-    assert [(own["pos"], len(own["candidates"])) for own in results] == [(None, 3), ("ADV", 1), (None, 0), ("NOUN", 2)]
+    assert [(result["pos"], len(result["candidates"])) for result in results] == [
+        (None, 3),
+        ("ADV", 1),
+        (None, 0),
+        ("NOUN", 2),
+    ]
 
 
 def test_a_foreign_sense_scores_as_its_english_synset_does(backbone, italian, wordnet):
@@ -116,8 +124,8 @@ def test_a_foreign_sense_scores_as_its_english_synset_does(backbone, italian, wo
     keys = ["bank%1:17:01::", "shore%1:17:00::"]
     english = wordnet.with_senses(type(wordnet[key])(key, "", "") for key in keys)  # With no examples.
     scores = [
-        candidate_scores(pipeline(TASK, model, processor=processor, inventory=senses)(own, top_k=2)[0])
-        for senses, own in ((italian, record("la riva", "riva")), (english, record("la riva", "riva", candidates=keys)))
+        candidate_scores(pipeline(TASK, model, processor=processor, inventory=senses)(row, top_k=2)[0])
+        for senses, row in ((italian, record("la riva", "riva")), (english, record("la riva", "riva", candidates=keys)))
     ]
     assert list(scores[0].values()) == pytest.approx(list(scores[1].values()), abs=1e-5)
 
@@ -128,11 +136,11 @@ def test_offsets_hold_without_spaces(backbones, chinese):
     given = {"text": text, "targets": [{"start": 3, "end": 5}, {"start": 6, "end": 7, "pos": "NOUN"}]}
     batch = processor(given)
     pieces = [batch["context_input_ids"][row, start:end] for row, start, end in batch["target_spans"].tolist()]
-    assert [processor.tokenizer.convert_ids_to_tokens(own.tolist()) for own in pieces] == [
+    assert [processor.tokenizer.convert_ids_to_tokens(piece.tolist()) for piece in pieces] == [
         processor.tokenizer.tokenize(word) for word in ("银行", "花")
     ]
     results = pipeline(TASK, new_model(backbones("roberta")), processor=processor)(given)
-    assert [(own["word"], own["sense"][:3]) for own in results] == [("银行", "bn:"), ("花", "bn:")]
+    assert [(result["word"], result["sense"][:3]) for result in results] == [("银行", "bn:"), ("花", "bn:")]
 
 
 def test_a_lemma_matches_however_its_accents_are_encoded(tmp_path):
@@ -148,7 +156,7 @@ def test_spacy_supplies_the_targets(either_wsd, italian, chinese):
         vocab, ["Piano", "le", "rive", "piano"], pos=["PROPN", "DET", "NOUN", "ADV"], lemmas=["", "il", "riva", ""]
     )
     SenseTagger(speaking(either_wsd, italian))(doc)
-    assert [own._.wsd and own._.wsd["lemma"] for own in doc] == [None, None, "riva", "piano"]
+    assert [token._.wsd and token._.wsd["lemma"] for token in doc] == [None, None, "riva", "piano"]
     assert doc[3]._.sense == "00161630-r"
     doc = SenseTagger(speaking(either_wsd, chinese))(Doc(vocab, ["我", "去", "河岸", "买", "花"], spaces=[False] * 5))
     assert [(span.text, span.start_char) for span in doc.spans["senses"]] == [("河岸", 2), ("花", 5)]
@@ -156,7 +164,7 @@ def test_spacy_supplies_the_targets(either_wsd, italian, chinese):
 
 def test_omw_examples_become_a_test_set():
     rows = [(row["text"], *row["targets"]) for row in load_corpus(ITALIAN)]
-    assert [(text[own["start"] : own["end"]], own["lemma"], own["gold"]) for text, own in rows] == [
+    assert [(text[target["start"] : target["end"]], target["lemma"], target["gold"]) for text, target in rows] == [
         ("riva", "riva", ["09213565-n"]),
         ("Riva", "riva", ["09433442-n"]),
         ("piano", "piano", ["05898568-n"]),
@@ -177,9 +185,9 @@ def test_a_real_wordnet(benchmark_data):
     inventory, corpus = SenseInventory.load(file), load_corpus(file)
     assert "breathe.v.01" in {sense.synset for sense in inventory.senses("дишам")}
     for row in corpus:
-        (own,) = row["targets"]
-        assert row["text"][own["start"] : own["end"]].lower() == own["lemma"].replace("_", " ")
-        assert set(own["gold"]) <= {sense.key for sense in inventory.senses(own["lemma"], own["pos"])}
+        (target,) = row["targets"]
+        assert row["text"][target["start"] : target["end"]].lower() == target["lemma"].replace("_", " ")
+        assert set(target["gold"]) <= {sense.key for sense in inventory.senses(target["lemma"], target["pos"])}
     assert len(corpus) > 500
 
 

@@ -26,7 +26,11 @@ FROZEN_CONTEXT = ADAPTED | {"context_tuning": "frozen", "gloss_tuning": "adapter
 
 @pytest.mark.parametrize(
     ("family", "settings"),
-    [*((family, ADAPTED) for family in FAMILIES), ("bert", FROZEN_CONTEXT), *((own, None) for own in PCONAN_FAMILIES)],
+    [
+        *((family, ADAPTED) for family in FAMILIES),
+        ("bert", FROZEN_CONTEXT),
+        *((family, None) for family in PCONAN_FAMILIES),
+    ],
 )
 def test_hidden_states_attentions_and_tuples(family, settings, backbones):
     folder = backbones(family)
@@ -36,8 +40,8 @@ def test_hidden_states_attentions_and_tuples(family, settings, backbones):
     assert plain.hidden_states is plain.attentions is None
     for _ in range(2):
         output = model(**batch, output_hidden_states=True, output_attentions=True)
-        assert [own.shape for own in output.hidden_states] == [(rows, length, 32)] * 4
-        assert [own.shape for own in output.attentions] == [(rows, 2, length, length)] * 3
+        assert [layer.shape for layer in output.hidden_states] == [(rows, length, 32)] * 4
+        assert [layer.shape for layer in output.attentions] == [(rows, 2, length, length)] * 3
         torch.testing.assert_close(output.logits, plain.logits, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(model(**batch, return_dict=False)[:2], (plain.loss, plain.logits))
 

@@ -13,8 +13,8 @@ def test_tab_walks_through_the_words_and_shows_each_ones_senses(tab, cli, saved_
         tab.keyboard.press("Tab")
         assert tab.inner_text(":focus .word") == result["word"]
         shown = tab.locator(".card:visible").inner_text()
-        for own in result["candidates"]:
-            assert all(part in shown for part in (own["sense"], own["definition"], f"{100 * own['score']:.1f}%"))
+        for sense in result["candidates"]:
+            assert all(part in shown for part in (sense["sense"], sense["definition"], f"{100 * sense['score']:.1f}%"))
         assert tab.evaluate("document.documentElement.scrollWidth") <= 400
     assert len(requests) == 1
 

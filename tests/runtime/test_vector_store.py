@@ -41,13 +41,13 @@ def scores(wsd, **options):
 
 
 def test_a_later_run_encodes_no_gloss_unless_precision_or_weights_differ(wsd, saved_model, folder, encoded):
-    own = pipeline(wsd.task, saved_model)
-    first = scores(own)
-    assert (scores(own), sum(encoded)) == (first, 5)
-    scores(own, precision="bf16")
+    loaded = pipeline(wsd.task, saved_model)
+    first = scores(loaded)
+    assert (scores(loaded), sum(encoded)) == (first, 5)
+    scores(loaded, precision="bf16")
     assert sum(encoded) == 10
-    own.model.get_input_embeddings().weight.data[:, 0] += 1
-    assert scores(own) != first
+    loaded.model.get_input_embeddings().weight.data[:, 0] += 1
+    assert scores(loaded) != first
     assert sum(encoded) == 15
 
 
@@ -127,11 +127,11 @@ def test_a_damaged_vector_is_reported_and_computed_again(wsd, folder, encoded, c
 
 @pytest.mark.parametrize("precision", ["fp32", pytest.param("int8", marks=needs_int8)])
 def test_another_config_or_order_of_columns_finds_no_old_vector(saved_model, folder, encoded, precision):
-    own = pipeline(TASK, saved_model)
-    scores(own, precision=precision)
-    own.model.context_encoder.config.layer_norm_eps = 0.1
-    scores(own, precision=precision)
-    weight = own.model.context_encoder.encoder.layer[0].output.dense.weight.data
+    loaded = pipeline(TASK, saved_model)
+    scores(loaded, precision=precision)
+    loaded.model.context_encoder.config.layer_norm_eps = 0.1
+    scores(loaded, precision=precision)
+    weight = loaded.model.context_encoder.encoder.layer[0].output.dense.weight.data
     weight.copy_(weight.flip(1))
-    scores(own, precision=precision)
+    scores(loaded, precision=precision)
     assert sum(encoded) == 15

@@ -31,7 +31,10 @@ def by_hand(choices, margin, weight):
     top = max(option.logit for option in choices[0])
     near = [option for option in choices[0] if option.logit == top or top - option.logit < margin]
     best = max(near, key=lambda option: (option.logit + weight * option.reading[2], option.logit))
-    return [best.reading, *by_hand([own for own in choices[1:] if own[0].start not in best.covers], margin, weight)]
+    return [
+        best.reading,
+        *by_hand([options for options in choices[1:] if options[0].start not in best.covers], margin, weight),
+    ]
 
 
 @given(WORDS, st.integers(0, 9))

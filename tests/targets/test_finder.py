@@ -125,6 +125,6 @@ def test_texts_that_are_read_together_get_what_each_gets_alone(processor, lexico
     texts = ["They saw the saw.", "", "the of", "Two fire engines took off. " * 500, "Time flies like an arrow."]
     finder = processor.target_finder
     choices = finder.choices_in_each([(text, ()) for text in texts], lexicon)
-    together = [[best.reading for (best,) in own] for own in choices]
+    together = [[best.reading for (best,) in of_text] for of_text in choices]
     assert together == [finder.find(text, lexicon) for text in texts]
-    assert [own.pos for own in together[0]] == ["VERB", "NOUN"]
+    assert [target.pos for target in together[0]] == ["VERB", "NOUN"]

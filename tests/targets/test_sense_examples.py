@@ -27,7 +27,7 @@ def test_an_example_becomes_a_record_for_the_ambiguous_word_that_it_uses_once():
     senses += [Sense("car2", "car", "a carriage"), Sense("w2", held_out, "two", examples=("none",))]
     inventory = SenseInventory.from_senses([*senses, Sense("w1", held_out, "one", examples=(held_out,))])
     assert list(example_records(inventory)) == [record("two cars", "cars", lemma="car", pos="NOUN", gold=["car1"])]
-    assert [own["text"] for own in example_records(inventory, held_out=True)] == [held_out]
+    assert [row["text"] for row in example_records(inventory, held_out=True)] == [held_out]
     blind = without_held_out_examples(inventory)
     assert [sense.key for sense in blind if sense.examples] == ["auto1", "car1"]
 
@@ -36,8 +36,8 @@ def test_training_on_an_example_shows_no_example_and_no_count(processor, wordnet
     bank = wordnet["bank%1:17:01::"]
     texts = (bank.examples[0], "a steep bank", f"At dusk {bank.examples[0]}.")
     records = [record(text, "bank", pos="NOUN", gold=[bank.key]) for text in texts]
-    (own,), (other,), (longer,) = training_examples(records, processor, WSDTrainingArguments(tmp_path))
-    assert not any(sense.examples or sense.count for sense in own.senses)
+    (same,), (other,), (longer,) = training_examples(records, processor, WSDTrainingArguments(tmp_path))
+    assert not any(sense.examples or sense.count for sense in same.senses)
     assert other.senses == wordnet.senses("bank", "NOUN")
     assert (longer.senses[0].examples, longer.senses[1:]) == (bank.examples[1:], other.senses[1:])
 
@@ -45,7 +45,7 @@ def test_training_on_an_example_shows_no_example_and_no_count(processor, wordnet
 def test_held_out_text_is_taken_out_of_the_counts(wordnet):
     keys = ["bank%1:17:01::", "bank%1:17:01::", "bank%1:04:00::"]
     reduced = without_counts_of(wordnet, [record("a bank", "bank", gold=[key]) for key in keys])
-    before, after = ([sense.count for sense in own.senses("bank", "NOUN")] for own in (wordnet, reduced))
+    before, after = ([sense.count for sense in inventory.senses("bank", "NOUN")] for inventory in (wordnet, reduced))
     assert (after, before[-1]) == ([before[0] - 2, *before[1:]], 0)
     assert reduced.related(reduced[keys[0]])
 

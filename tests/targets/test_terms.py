@@ -23,8 +23,8 @@ def merged(alone):
 def found(resolver, raw):
     parsed = parse_record(raw)
     return {
-        parsed.text[own.target.start : own.target.end]: [sense.key for sense in own.senses]
-        for own in resolver.resolve(parsed)
+        parsed.text[resolved.target.start : resolved.target.end]: [sense.key for sense in resolved.senses]
+        for resolved in resolver.resolve(parsed)
     }
 
 
@@ -83,7 +83,7 @@ def test_given_targets_follow_the_same_rules(alone, merged):
 def test_offsets_hold_and_targets_never_overlap_in_any_text(merged, pieces):
     text = "".join(pieces) + " Florbnax"
     targets = merged.resolve(parse_record(text))
-    bounds = [bound for own in targets for bound in (own.target.start, own.target.end)]
+    bounds = [bound for resolved in targets for bound in (resolved.target.start, resolved.target.end)]
     assert all(first <= second for first, second in itertools.pairwise([0, *bounds, len(text)]))
-    assert all(own.senses for own in targets)
+    assert all(resolved.senses for resolved in targets)
     assert text[bounds[-2] : bounds[-1]] == "Florbnax"

@@ -8,7 +8,7 @@ from transformers import Trainer, TrainingArguments, pipeline
 
 @pytest.mark.parametrize("make", [(new_model, new_processor), (new_pconan, pconan_processor)])
 def test_the_stock_trainer_lowers_the_plain_loss_and_saves_a_whole_model(make, backbone, tmp_path):
-    model, processor = (own(backbone) for own in make)
+    model, processor = (build(backbone) for build in make)
     records = Dataset.from_list(arbitrary_records()[:2])
     args = TrainingArguments(str(tmp_path), remove_unused_columns=False, max_steps=30, learning_rate=2e-3, **QUIET)
     trainer = Trainer(model, args, processor, records, records, processing_class=processor)

@@ -11,7 +11,7 @@ from hf_wsd import WSDError, WSDTrainer, WSDTrainingArguments
 
 RECORDS = arbitrary_records()
 PARTLY_LABELLED = [
-    {"text": row["text"], "targets": [own | {"gold": own["gold"] * (number > 2)} for own in row["targets"]]}
+    {"text": row["text"], "targets": [target | {"gold": target["gold"] * (number > 2)} for target in row["targets"]]}
     for number, row in enumerate(RECORDS)
 ]
 

@@ -150,7 +150,7 @@ def test_lemma_batches_lose_no_target_and_keep_example_sentences_apart(processor
         )
         examples = training_examples(records, processor, args)
         made = lemma_batches(examples, args)
-        assert {item for own in made for item in own} == {item for own in examples for item in own}
+        assert {item for items in made for item in items} == {item for items in examples for item in items}
         return made
 
     assert sorted(map(len, batches(1))) == [1, 1, 2, 2, 3, 3, 3]  # Of 4, 5 and 5 targets, and the example.
@@ -160,7 +160,9 @@ def test_lemma_batches_lose_no_target_and_keep_example_sentences_apart(processor
 
 @pytest.mark.parametrize("dropout", ["projection_dropout", "frozen_dropout"])
 def test_dropout_after_frozen_encoders_is_for_training_only(backbone, processor, dropout):
-    plain, dropped = (shaken(new_model(backbone, **ADAPTED, head_noise=False, **own)) for own in ({}, {dropout: 0.5}))
+    plain, dropped = (
+        shaken(new_model(backbone, **ADAPTED, head_noise=False, **settings)) for settings in ({}, {dropout: 0.5})
+    )
     dropped.context_encoder.requires_grad_(False)
     batch = processor(RECORDS)
     assert not torch.allclose(dropped(**batch).logits, plain(**batch).logits, atol=0.01)

@@ -77,8 +77,10 @@ def test_a_step_is_gradient_descent_on_cross_entropy_plus_the_perturbation(backb
 def test_accumulation_and_checkpointing_change_no_update(family, other, backbones, make_trainer):
     processor = pconan_processor(backbones(family))
     runs = [
-        make_trainer(shaken(new_pconan(backbones(family))), processor=processor, **STEADY, **ONE_PLAIN_STEP, **own)
-        for own in ({"per_device_train_batch_size": 14}, other)
+        make_trainer(
+            shaken(new_pconan(backbones(family))), processor=processor, **STEADY, **ONE_PLAIN_STEP, **arguments
+        )
+        for arguments in ({"per_device_train_batch_size": 14}, other)
     ]
     torch.testing.assert_close(*map(trained_weights, runs), rtol=0, atol=1e-5)
     assert runs[1].state.log_history[0]["perturbation"] == pytest.approx(
@@ -128,7 +130,8 @@ def test_a_resumed_radam_run_matches_an_unbroken_one(backbone, make_trainer, tmp
 def test_batches_keep_to_the_token_budget_and_lemmas_to_their_limit(processor, tmp_path):
     args = WSDTrainingArguments(str(tmp_path), max_batch_tokens=450)
     batches = [
-        processor.collate(own) for own in budgeted_batches(training_examples(RECORDS, processor, args), processor, args)
+        processor.collate(batch)
+        for batch in budgeted_batches(training_examples(RECORDS, processor, args), processor, args)
     ]
     assert sum(len(batch["labels"]) for batch in batches) == 14 > len(batches)
     assert max(batch["input_ids"].numel() for batch in batches) <= 450
@@ -137,5 +140,5 @@ def test_batches_keep_to_the_token_budget_and_lemmas_to_their_limit(processor, t
     assert sorted(lemmas) == ["bank", "bank", "bat", "bat", "plant", "plant"]
     args.max_examples_per_lemma, args.max_examples_per_sense = None, 1
     golds = [item.gold[0] for (item,) in training_examples(RECORDS, processor, args)]
-    assert sorted(golds) == sorted({target["gold"][0] for own in RECORDS for target in own["targets"]})
+    assert sorted(golds) == sorted({target["gold"][0] for row in RECORDS for target in row["targets"]})
     assert len(golds) < 14

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
-from transformers import BatchFeature
+from transformers import BatchFeature, PreTrainedTokenizerBase
 
 from ...errors import WSDError
 from ...inventory import Sense, SenseInventory
@@ -45,7 +45,7 @@ class DisentangledBiEncoderProcessor(WSDProcessor):
 
     def __init__(
         self,
-        tokenizer: Any,
+        tokenizer: PreTrainedTokenizerBase,
         inventory: SenseInventory | None = None,
         target_finder: TargetFinder | None = None,
         max_context_length: int = 128,

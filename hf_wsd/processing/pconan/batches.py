@@ -40,7 +40,7 @@ def batch_tensors(items: Sequence[PconanItem], special: SpecialIds, positions: s
         batch["relative_positions"] = constraints.relative_positions(roles, owners, anchors.unflatten(1, (-1, 2)))
 
     places = pad([[-1] * len(item.senses) for item in items], -1)
-    cells = [(row, gloss.column) for row, item in enumerate(items) for own in item.layouts for gloss in own.glosses]
+    cells = [(row, gloss.column) for row, item in enumerate(items) for seq in item.layouts for gloss in seq.glosses]
     markers = (roles == Role.DEFINITION) & (owners != owners.roll(1, 1))
     places[torch.tensor(cells, dtype=torch.long).view(-1, 2).unbind(1)] = markers.flatten().nonzero()[:, 0]
     return batch | {"candidate_places": places}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from transformers import BatchFeature
+from transformers import BatchFeature, PreTrainedTokenizerBase
 
 from ...inventory import Sense, SenseInventory
 from ...modeling.backbones import HUB_OPTIONS, load_backbone_config
@@ -45,7 +45,7 @@ class PconanProcessor(WSDProcessor):
 
     def __init__(
         self,
-        tokenizer: Any,
+        tokenizer: PreTrainedTokenizerBase,
         inventory: SenseInventory | None = None,
         target_finder: TargetFinder | None = None,
         positions: str = "restarted",
@@ -126,7 +126,7 @@ class PconanProcessor(WSDProcessor):
 
     def passage(self, text: str, targets: Sequence[ResolvedTarget]) -> Passage:
         size = self.max_context_length
-        ids, spans = locate(self.tokenizer, text, [(own.target.start, own.target.end) for own in targets], size)
+        ids, spans = locate(self.tokenizer, text, [(item.target.start, item.target.end) for item in targets], size)
         windows = [window_around(span, len(ids), size) for span in spans]
         counts = [len(target.senses) for target in targets]
         steps = plan_decoding(spans, windows, counts, self.max_context_definitions, self.max_rounds)

@@ -103,9 +103,9 @@ def fit(layout: Layout, max_length: int) -> list[Layout]:
         for shorter in _shortenings(layout):
             groups = [
                 replace(
-                    shorter, glosses=tuple(gloss for gloss in shorter.glosses if ranks[gloss.column] % count == own)
+                    shorter, glosses=tuple(gloss for gloss in shorter.glosses if ranks[gloss.column] % count == nth)
                 )
-                for own in range(count)
+                for nth in range(count)
             ]
             if all(len(group) <= max_length for group in groups):
                 return groups
@@ -127,9 +127,9 @@ def _shortenings(layout: Layout) -> Iterator[Layout]:
 def token_tensors(layouts: Sequence[Layout], special: SpecialIds) -> tuple[Tensor, Tensor, Tensor]:
     """Return the ids, roles and owners, each `[B, L]`."""
     rows = [list(layout.segments(special)) for layout in layouts]
-    ids = pad([[id_ for _, _, own in row for id_ in own] for row in rows], special.pad)
+    ids = pad([[id_ for _, _, segment in row for id_ in segment] for row in rows], special.pad)
     for row, layout in zip(rows, layouts, strict=True):
         row.append((Role.PADDING, 0, range(ids.shape[1] - len(layout))))
-    table = torch.tensor([(role, owner, len(own)) for row in rows for role, owner, own in row])
+    table = torch.tensor([(role, owner, len(segment)) for row in rows for role, owner, segment in row])
     roles, owners = (column.repeat_interleave(table[:, 2]).view(ids.shape) for column in table[:, :2].unbind(1))
     return ids, roles, owners

@@ -12,9 +12,9 @@ def unit_factors(head, x):
 def dense_kl(head, x):
     gaussians = head(x)
     mu1, mu2, factors, variance = (
-        own.double() for own in (gaussians.mu1, gaussians.mu2, unit_factors(head, x), gaussians.variance)
+        tensor.double() for tensor in (gaussians.mu1, gaussians.mu2, unit_factors(head, x), gaussians.variance)
     )
-    sigma = torch.stack([sum(torch.outer(v, v) for v in own) / len(own) for own in factors])
+    sigma = torch.stack([sum(torch.outer(v, v) for v in vectors) / len(vectors) for vectors in factors])
     joint = MultivariateNormal(mu1, sigma + gaussians.delta * torch.eye(mu1.shape[1], dtype=torch.double))
     return kl_divergence(joint, MultivariateNormal(mu2, torch.diag_embed(variance))) / mu1.shape[1]
 

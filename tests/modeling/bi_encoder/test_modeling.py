@@ -146,7 +146,9 @@ def test_the_prior_leaves_a_counted_target_out_in_training_and_is_halved_after(b
     model = new_model(backbone, frequency_prior=True, head_noise=False)
     plain = copy.deepcopy(model).eval()
     plain.prior.weight.zero_()
-    batch = processor([record("a bank", "bank", gold=["bank%1:14:00::"], in_counts=own) for own in (True, False)])
+    batch = processor(
+        [record("a bank", "bank", gold=["bank%1:14:00::"], in_counts=counted) for counted in (True, False)]
+    )
     counts = torch.tensor([sense.count for sense in wordnet.senses("bank", "NOUN")])
     left_out = counts - torch.eye(10)[1]
     base, weight = plain(**batch).logits[0], model.prior.weight

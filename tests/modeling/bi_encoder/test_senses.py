@@ -87,7 +87,7 @@ def test_training_hides_the_related_senses_of_some(backbone, linking, wordnet):
     batch = linking.collate_senses(wordnet.senses("break", "VERB"))
     trained, whole = model.encode_senses(**batch), model.eval().encode_senses(**batch)
     bare = model.encode_senses(**batch | {"related_links": batch["related_links"][:0]})
-    is_whole, is_bare = ((trained - own).abs().amax(1) < 1e-5 for own in (whole, bare))
+    is_whole, is_bare = ((trained - vectors).abs().amax(1) < 1e-5 for vectors in (whole, bare))
     assert (is_whole | is_bare).all()
     assert 15 < (~is_whole).sum() < 45
 
@@ -101,18 +101,18 @@ def test_examples_need_layers_that_training_leaves_alone(backbone, settings):
 
 
 def test_a_model_and_a_processor_must_agree(backbone, processor, linking):
-    for settings, own in ((LINKED, processor), (ADAPTED, linking)):
+    for settings, mismatched in ((LINKED, processor), (ADAPTED, linking)):
         with pytest.raises(WSDError, match="needs a processor with sense_links"):
-            new_model(backbone, **settings)(**own(BAT))
+            new_model(backbone, **settings)(**mismatched(BAT))
 
 
 @torch.no_grad()
 def test_negatives_are_the_other_lemmas_senses(backbone, processor, wordnet):
     model = new_model(backbone, head_noise=False)
     bats, plants = ([sense.key for sense in wordnet.senses(word, "NOUN")] for word in ("bat", "plant"))
-    own = record("a bat", "bat", pos="NOUN", gold=bats[1:2])
+    bat = record("a bat", "bat", pos="NOUN", gold=bats[1:2])
     offered = record("a bat", "bat", candidates=[{"sense": key} for key in (bats[1], *plants)], gold=bats[1:2])
-    negatives = model(**processor([own, record("a plant", "plant", pos="NOUN")])).negatives
+    negatives = model(**processor([bat, record("a plant", "plant", pos="NOUN")])).negatives
     torch.testing.assert_close(negatives, model(**processor(offered)).loss, atol=1e-4, rtol=1e-4)
 
 

@@ -39,7 +39,7 @@ def model_with(backbone, attention):
 def segments(batch):
     roles, index = batch["roles"][0], torch.arange(batch["roles"].shape[1])
     number = (index[:, None] >= batch["candidate_places"][0]).sum(1)
-    named = {f"{role.name.lower()} {own}": (roles == role) & (number == own) for role in Role for own in (1, 2)}
+    named = {f"{role.name.lower()} {nth}": (roles == role) & (number == nth) for role in Role for nth in (1, 2)}
     context = (roles >= Role.CONTEXT) & (roles <= Role.CLOSE)
     return named | {"context": context, "context definition": roles == Role.CONTEXT_DEFINITION}
 
@@ -112,7 +112,9 @@ def test_with_restarted_positions_candidate_order_changes_no_score(family, max_l
     processor = pconan_processor(backbones(family), positions="restarted", max_context_length=20, max_length=max_length)
     keys = [sense.key for sense in wordnet.senses("bank", "NOUN")]
     order = torch.randperm(len(keys), generator=torch.Generator().manual_seed(0))
-    batches = [processor(record("a bank", "bank", candidates=own)) for own in (keys, [keys[i] for i in order])]
+    batches = [
+        processor(record("a bank", "bank", candidates=candidates)) for candidates in (keys, [keys[i] for i in order])
+    ]
     assert (len(batches[0]["input_ids"]) > 1) == bool(max_length)
     plain, shuffled = (model(**batch).logits[0] for batch in batches)
     torch.testing.assert_close(shuffled, plain[order])

@@ -72,7 +72,7 @@ def test_the_term_and_its_gradient_are_those_of_the_stock_kl(backbone, symmetric
     expected = (kl_divergence(p, q) + symmetric * kl_divergence(q, p)).mean()
     assert (term.item(), weight) == (pytest.approx(expected.item(), rel=1e-2), 0.3)
     assert term > 1e-4
-    gradients = (torch.autograd.grad(own, model.role_vectors)[0] for own in (term, expected))
+    gradients = (torch.autograd.grad(loss, model.role_vectors)[0] for loss in (term, expected))
     torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-6)
 
 

@@ -38,7 +38,9 @@ def test_the_sequence_is_the_papers():
     assert len(LAYOUT) == 20
 
 
-@pytest.mark.parametrize("rules", ["".join(own) for size in range(5) for own in itertools.combinations("abcd", size)])
+@pytest.mark.parametrize(
+    "rules", ["".join(rules) for size in range(5) for rules in itertools.combinations("abcd", size)]
+)
 def test_the_mask_is_the_table(rules):
     mask = constraints.attention_mask(*token_tensors([LAYOUT], SPECIAL)[1:], rules, restarted=False)[0]
     for reader, row in TABLE.items():
@@ -83,7 +85,9 @@ def layouts(draw):
 def test_padding_changes_nothing_and_distances_are_antisymmetric_and_within_the_length(layout, other):
     def built(batch):
         _, roles, owners = token_tensors(batch, SPECIAL)
-        anchors = torch.nn.utils.rnn.pad_sequence([torch.tensor(own.anchors()) for own in batch], batch_first=True)
+        anchors = torch.nn.utils.rnn.pad_sequence(
+            [torch.tensor(layout.anchors()) for layout in batch], batch_first=True
+        )
         return (
             constraints.relative_positions(roles, owners, anchors)[0, :size, :size],
             constraints.restarted_positions(roles, owners)[0, :size],

@@ -58,7 +58,7 @@ def test_the_marker_is_a_colon_under_sequential_positions(backbones, positions, 
     processor = pconan_processor(backbones("roberta"), positions=positions)
     batch = processor(record("a bank", "bank", pos="NOUN"))
     markers = batch["input_ids"].flatten()[batch["candidate_places"][0]]
-    assert {processor.tokenizer.decode([own]).strip() for own in markers} == {text}
+    assert {processor.tokenizer.decode([marker]).strip() for marker in markers} == {text}
 
 
 def test_a_corpus_gives_examples_but_never_to_its_own_sentence(backbone, wordnet):
