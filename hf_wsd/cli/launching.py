@@ -21,7 +21,7 @@ def processes(args: argparse.Namespace) -> Iterator[Any]:
         return
     from accelerate import PartialState
 
-    state = PartialState(cpu=args.device == "cpu" or usable_accelerator() is None, timeout=_PATIENCE)
+    state = PartialState(cpu=args.device in ("cpu", "-1") or usable_accelerator() is None, timeout=_PATIENCE)
     args.device = str(state.device)
     yield state
     state.destroy_process_group()

@@ -17,7 +17,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--inventory", metavar="FILE", help="a glossary or other inventory in place of the model's")
     parser.add_argument("--glosses", metavar="FILE", help="for an XL-WSD inventory: its ids' synsets or glosses")
     parser.add_argument("--with-wordnet", action="store_true", help="let WordNet's senses compete with --inventory's")
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument("--device", help="such as cpu, cuda:1 or 0 (default: a GPU if there is one)")
     parser.add_argument("--precision", choices=("auto", *PRECISIONS), default="auto")
     parser.add_argument(
         "--max-context-definitions", type=int, metavar="N", help="Pconan: decided words that a target sees"

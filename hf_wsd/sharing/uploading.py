@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, run_as_future
 
 from ..errors import refuse_unknown
 from ..modeling import WSDModel
@@ -60,4 +60,4 @@ def push_whole(
                 commit_description=options.get("commit_description"),
             )
 
-    return upload() if blocking else hub.run_as_future(upload)
+    return upload() if blocking else run_as_future(upload)  # One queue for all, so commits never race.

@@ -6,7 +6,7 @@ This is the only file that uses `Trainer`'s private names, since it has no publi
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, run_as_future
 from transformers import Trainer
 from transformers.trainer_utils import HubStrategy
 from transformers.utils import PushInProgress
@@ -84,13 +84,13 @@ class PublishingTrainer(Trainer):
         running.append(self._upload({"commit_message": message}, blocking=False))
         if args.hub_strategy in (HubStrategy.CHECKPOINT, HubStrategy.ALL_CHECKPOINTS):
             name = "last-checkpoint" if args.hub_strategy == HubStrategy.CHECKPOINT else Path(checkpoint_folder).name
-            upload = HfApi(token=args.hub_token).upload_folder(
+            upload = run_as_future(
+                HfApi(token=args.hub_token).upload_folder,
                 repo_id=self._repo_id,
                 folder_path=checkpoint_folder,
                 path_in_repo=name,
                 commit_message=f"{message}, checkpoint",
                 revision=args.hub_revision,
-                run_as_future=True,
             )
             running.append(upload)
         self.push_in_progress = PushInProgress(running)  # type: ignore[arg-type]
