@@ -11,8 +11,9 @@ from measuring import hardware, peak_memory_gb, seconds
 
 from hf_wsd import WSDTrainer
 from hf_wsd.runtime.precision import autocast
+from hf_wsd.training.data import load_data
 from hf_wsd.training.recipe import load_recipe
-from hf_wsd.training.running import load_data, load_model
+from hf_wsd.training.running import load_model
 
 _WARM_UP_STEPS = 2
 

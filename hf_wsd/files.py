@@ -1,12 +1,14 @@
 """Reading users' text files, and writing files so that a failure leaves the old ones whole."""
 
 import glob
+import gzip
 import hashlib
 import json
 import os
 import stat
 import sys
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -41,12 +43,25 @@ def sha256(path: StrPath) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def content_suffix(path: StrPath) -> str:
+    """Return the suffix that says what a file holds, in lower case: `.jsonl` for `a.JSONL.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def _opened(path: StrPath) -> Iterator[Any]:
+    try:
+        opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
+        with nullcontext(sys.stdin.buffer) if path == "-" else opener(path, "rb") as file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        raise WSDError(f"{path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
 def read_bytes(path: StrPath) -> bytes:
     """Return a file's content. The path `-` is standard input."""
-    try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise WSDError(f"{path}: {error.strerror}.") from error
+    with _opened(path) as file:
+        return file.read()
 
 
 def read_text(path: StrPath) -> str:
@@ -67,13 +82,11 @@ def unix_line_ends(text: str) -> str:
 def read_lines(path: StrPath) -> Iterator[str]:
     """Yield the lines of a UTF-8 file without their line ends, as they are read. The path `-` is standard input."""
     try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+        with _opened(path) as file:
             for number, line in enumerate((own for piece in file for own in piece.splitlines()), 1):
                 yield line.decode("utf-8-sig" if number == 1 else "utf-8")
     except UnicodeDecodeError as error:
         raise _not_utf_8(path, number) from error
-    except OSError as error:
-        raise WSDError(f"{path}: {error.strerror}.") from error
 
 
 def json_objects(lines: Iterable[str], path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -1,16 +1,17 @@
 """`load_corpus`: any supported corpus as a `datasets.Dataset` of records."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WSDError
-from ..files import JSONL_SUFFIXES, StrPath, read_lines
+from ..files import JSONL_SUFFIXES, StrPath, content_suffix, read_lines
 from ..inventory.omw import OMW_SUFFIX
 from ..tables import TABLE_SUFFIXES
+from .corrections import Corrections, read_corrections
 from .jsonl import jsonl_records
 from .omw_examples import read_omw_examples
 from .plain_text import text_records
@@ -27,7 +28,12 @@ PASSAGE_WORDS = 100
 
 
 def load_corpus(
-    source: StrPath, *, key_file: StrPath | None = None, max_words: int = PASSAGE_WORDS, names: bool = True
+    source: StrPath,
+    *,
+    key_file: StrPath | None = None,
+    max_words: int = PASSAGE_WORDS,
+    names: bool = True,
+    corrections: StrPath | Corrections | None = None,
 ) -> "Dataset":
     """Read a corpus into a dataset with the columns `id`, `document`, `text` and `targets`.
 
@@ -38,14 +44,18 @@ def load_corpus(
         max_words: SemCor's and XML files' sentences are joined into passages of up to this many tokens,
             never across documents. 0 gives one sentence a record. Other records stay as they are.
         names: Keep SemCor's names, which it tags as `person`, `group` or `location`, as targets.
+        corrections: For SemCor: a table of new senses for some of its words.
     """
     # Imported here so that tagging does not wait for it.
     from datasets import Dataset, Features, List, Value
 
-    suffix = Path(source).suffix.lower()
+    suffix = content_suffix(source)
     rows: Iterable[dict[str, Any]]
     if str(source).lower() == "semcor":
-        rows = read_semcor(max_words, names)
+        table = read_corrections(corrections) if isinstance(corrections, str | os.PathLike) else corrections
+        rows = read_semcor(max_words, names, table or {})
+    elif corrections is not None:
+        raise WSDError(f"{source}: corrections are for SemCor, which cannot be edited. Edit this file itself.")
     elif suffix == ".xml":
         if key_file is None and default_key_file(source).exists():
             key_file = default_key_file(source)
@@ -62,7 +72,7 @@ def load_corpus(
     text, integer = Value("string"), Value("int64")
     candidate = {"sense": text, "definition": text, "examples": List(text)}
     target = {"id": text, "start": integer, "end": integer, "lemma": text, "pos": text}
-    target |= {"gold": List(text), "candidates": List(candidate), "in_counts": Value("bool")}
+    target |= {"gold": List(text), "candidates": List(candidate), "in_counts": Value("bool"), "no_sense": Value("bool")}
     features = Features({"id": text, "document": text, "text": text, "targets": List(target)})
     rows = list(rows)
     if not rows:
@@ -91,7 +101,7 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
     The file's suffix says whether it is XML, a table, JSON Lines or text. Standard input, `-`, is JSON Lines if it
     starts with `{"`. Text and JSON Lines are read as they are needed, and the others whole.
     """
-    suffix = Path(path).suffix.lower()
+    suffix = content_suffix(path)
     if suffix == ".xml":
         for index, row in enumerate(read_raganato(path, None, PASSAGE_WORDS)):
             yield row, parse_record(row, f"{path}, record {index}")

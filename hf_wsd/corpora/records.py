@@ -10,7 +10,19 @@ from ..errors import WSDError, suggestion
 from ..inventory import normalize_lemma, normalize_pos
 from ..limits import MAX_CANDIDATES, MAX_DEFINITION, MAX_TEXT, check_limit
 
-_TARGET_FIELDS = ("id", "start", "end", "index", "length", "lemma", "pos", "gold", "candidates", "in_counts")
+_TARGET_FIELDS = (
+    "id",
+    "start",
+    "end",
+    "index",
+    "length",
+    "lemma",
+    "pos",
+    "gold",
+    "candidates",
+    "in_counts",
+    "no_sense",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +36,12 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """`in_counts` says that the inventory's tag counts were taken on this very annotation, among others."""
+    """A word or expression of a text.
+
+    Attributes:
+        in_counts: The inventory's tag counts were taken on this very annotation, among others.
+        no_sense: It is labelled as having none of its candidates' senses. With no `gold` alone, it is unlabelled.
+    """
 
     start: int
     end: int
@@ -34,6 +51,7 @@ class Target:
     gold: tuple[str, ...] = ()
     candidates: tuple[Candidate, ...] | None = None
     in_counts: bool = False
+    no_sense: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +145,8 @@ def _parse_target(raw: Any, text: str, spans: list[tuple[int, int]] | None) -> T
     _refuse_misspellings(raw, _TARGET_FIELDS)
     start, end = _span(raw, text, spans)
     lemma, pos, gold = _string(raw, "lemma"), _string(raw, "pos"), raw.get("gold")
-    if not isinstance(raw.get("in_counts"), bool | None):
-        raise WSDError(f'"in_counts" must be true or false, not {raw["in_counts"]!r}.')
+    if _flag(raw, "no_sense") and gold:
+        raise WSDError('it has a "gold" sense, and "no_sense" says that none fits.')
     return Target(
         start,
         end,
@@ -137,7 +155,8 @@ def _parse_target(raw: Any, text: str, spans: list[tuple[int, int]] | None) -> T
         pos=pos and normalize_pos(pos),
         gold=() if gold is None else _strings([gold] if isinstance(gold, str) else gold, "gold"),
         candidates=None if raw.get("candidates") is None else _parse_candidates(raw["candidates"]),
-        in_counts=bool(raw.get("in_counts")),
+        in_counts=_flag(raw, "in_counts"),
+        no_sense=_flag(raw, "no_sense"),
     )
 
 
@@ -191,6 +210,12 @@ def _strings(value: Any, name: str) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise WSDError(f'"{name}" must be a list of strings.')
     return tuple(value)
+
+
+def _flag(raw: Mapping[str, Any], name: str) -> bool:
+    if not isinstance(raw.get(name), bool | None):
+        raise WSDError(f'"{name}" must be true or false, not {raw[name]!r}.')
+    return bool(raw.get(name))
 
 
 def _integer(raw: Mapping[str, Any], name: str) -> int | None:

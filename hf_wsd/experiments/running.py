@@ -11,7 +11,7 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from ..corpora import count_senses, load_corpus, long_tail
+from ..corpora import count_senses, long_tail
 from ..errors import WSDError
 from ..evaluation import Instance, predict_instances
 from ..evaluation.evaluating import gold_instances
@@ -23,9 +23,10 @@ from ..inventory import SenseInventory
 from ..modeling.backbones import load_backbone
 from ..targets.finder import TargetFinder
 from ..targets.resolver import TargetResolver
+from ..training.data import load_data, load_training_corpus
 from ..training.recipe import Recipe
 from ..training.resuming import changes, data_hashes, is_finished
-from ..training.running import load_data, run_recipe
+from ..training.running import run_recipe
 from .correlation import feature_correlations
 from .plan import Plan, Run
 from .synset_classifier import Encoded, SynsetClassifier, encode_labelled
@@ -90,7 +91,7 @@ class Experiment:
     @cached_property
     def _counts(self) -> Counter[str]:
         data = self.plan.recipe_of(next(self.plan.runs())).run
-        return count_senses(load_corpus(data.train_data, names=data.names))
+        return count_senses(load_training_corpus(data))
 
     def _cut(self, test_set: TestSet, run: Run) -> TestSet:
         return test_set if run.k is None else replace(test_set, corpus=long_tail(test_set.corpus, run.k, self._counts))

@@ -6,8 +6,11 @@ encoder_settings: {hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}
 output_dir: runs/adapters
 frozen_cache_dir: runs/frozen
 
-# Data
-train_data: semcor
+# Data. Run it from a clone of the repository, which holds labels/.
+train_data: [semcor, labels/masc-train.jsonl.gz, labels/masc-confident.jsonl.gz]
+corrections: labels/semcor.tsv
+left_out_documents: [brownv/]
+recount: true
 names: false
 held_out_documents: [brown1/br-a15, brown1/br-j07, brown1/br-k10, brown2/br-f15, brown2/br-g20, brown2/br-h13]
 
@@ -48,9 +51,6 @@ kl_weight: 0.1
 auto_bf16: true
 seed: 0
 logging_steps: 25
-eval_strategy: steps
-eval_steps: 0.25
 save_strategy: steps
 save_steps: 0.25
 save_total_limit: 2
-load_best_model_at_end: true

@@ -7,8 +7,11 @@ encoders_from: runs/adapters
 output_dir: runs/default
 frozen_cache_dir: runs/frozen
 
-# Data
-train_data: semcor
+# Data. Run it from a clone of the repository, which holds labels/.
+train_data: [semcor, labels/masc-train.jsonl.gz, labels/masc-confident.jsonl.gz]
+corrections: labels/semcor.tsv
+left_out_documents: [brownv/]
+recount: true
 names: false
 inventory_examples: true
 held_out_documents: [brown1/br-a15, brown1/br-j07, brown1/br-k10, brown2/br-f15, brown2/br-g20, brown2/br-h13]

@@ -22,26 +22,7 @@ from .arguments import WSDTrainingArguments
 
 @dataclass
 class RunArguments:
-    """What a run starts from and what it reads.
-
-    Attributes:
-        architecture: The kind of a new model: `disentangled_bi_encoder` or `pconan`.
-        backbone: A Hub id or folder to start a new model from.
-        backbone_revision: The backbone's commit or branch.
-        encoder_settings: Fields of the backbone's config to change.
-        encoders_from: A saved model, or `default`, whose trained encoders the new model starts with.
-        model: A saved model to go on from, or `default`, in place of `backbone`.
-        train_data: Anything that `load_corpus` reads.
-        eval_data: Development data.
-        held_out_documents: Documents of `train_data` to use as development data in place of `eval_data`.
-        passage_words, names: `load_corpus`'s `max_words` and `names`.
-        long_tail: Train only on the targets whose gold sense is in `train_data` at most this often.
-        inventory, with_wordnet: A glossary or saved inventory in place of the model's, and whether WordNet joins it.
-        glosses: The gloss file of an XL-WSD inventory.
-        corpus_examples: Give senses further examples from the training data.
-        inventory_examples: Train on the inventory's example sentences too.
-        overwrite: Replace what `output_dir` holds, unless that is this very run, unfinished.
-    """
+    """What a run starts from and what it reads. `docs/training.md` explains each field."""
 
     architecture: str = "disentangled_bi_encoder"
     backbone: str | None = None
@@ -49,7 +30,10 @@ class RunArguments:
     encoder_settings: dict[str, Any] = field(default_factory=dict)
     encoders_from: str | None = None
     model: str | None = None
-    train_data: str = "semcor"
+    train_data: Any = "semcor"
+    corrections: str | None = None
+    left_out_documents: list[str] = field(default_factory=list)
+    recount: bool = False
     eval_data: str | None = None
     held_out_documents: list[str] = field(default_factory=list)
     passage_words: int = PASSAGE_WORDS
@@ -61,6 +45,10 @@ class RunArguments:
     corpus_examples: bool = False
     inventory_examples: bool = False
     overwrite: bool = False
+
+    @property
+    def corpora(self) -> list[str]:
+        return list(map(str, self.train_data)) if isinstance(self.train_data, list) else [self.train_data]
 
 
 @dataclass
@@ -86,7 +74,9 @@ _PROCESSOR = {
     for name in own.processor.setting_names()
 }
 _UNRECORDED = ("output_dir", "overwrite", "resume_from_checkpoint", "hub_token")
-_TYPES = _TRAINING | _MODEL | _PROCESSOR | _RUN
+_TYPES = (
+    _TRAINING | _MODEL | _PROCESSOR | _RUN | {"train_data": str | list[str]}
+)  # HfArgumentParser takes no such union.
 
 
 def read_settings(path: StrPath, overrides: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,6 +119,8 @@ def load_recipe(path: StrPath, overrides: Mapping[str, str] | None = None) -> Re
         raise WSDError(f"{path}: `encoders_from` is for a new model, so it goes with `backbone`, not `model`.")
     if values.get("architecture", RunArguments.architecture) not in ARCHITECTURES:
         raise WSDError(f"{path}: architecture is {values['architecture']!r}. Use one of: {', '.join(ARCHITECTURES)}.")
+    if not values.get("train_data", "semcor"):
+        raise WSDError(f"{path}: `train_data` names no corpus.")
     if not values.get("output_dir"):
         raise WSDError(f"{path}: set `output_dir`, the folder for the model.")
     if not (values.get("eval_data") or values.get("held_out_documents")) and values.get("eval_strategy", "no") != "no":

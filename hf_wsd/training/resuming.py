@@ -12,16 +12,16 @@ from .recipe import Recipe
 
 #: Holds the run's settings and, under `_files` and `_finished`, its data's hashes and whether it came to its end.
 RECIPE_FILE = "_recipe.json"
-_FILE_SETTINGS = ("train_data", "eval_data", "inventory", "glosses")
+_FILE_SETTINGS = ("corrections", "eval_data", "inventory", "glosses")
 
 
 def data_hashes(recipe: Recipe) -> dict[str, list[str]]:
-    """Hash the files that the recipe reads, by the setting that names them."""
-    paths = {name: Path(path) for name in _FILE_SETTINGS if (path := getattr(recipe.run, name))}
+    """Hash the files that the recipe reads, by their names."""
+    names = [*recipe.run.corpora, *(getattr(recipe.run, setting) for setting in _FILE_SETTINGS)]
     return {
-        name: [sha256(file) for file in (path, default_key_file(path)) if file.is_file()]
-        for name, path in paths.items()
-        if path.is_file()
+        name: [sha256(file) for file in (Path(name), default_key_file(name)) if file.is_file()]
+        for name in names
+        if name and Path(name).is_file()
     }
 
 
@@ -43,8 +43,10 @@ def changes(recipe: Recipe, output: Path) -> list[str]:
     names = sorted(name for name in before | recipe.settings if not name.startswith("_"))
     changed = [name for name in names if before.get(name) != recipe.settings.get(name)]
     now = data_hashes(recipe)
-    edited = (name for name, old in before.get("_files", {}).items() if name not in changed and now.get(name) != old)
-    return [*changed, *(f"version of {getattr(recipe.run, name)}" for name in edited)]
+    return [
+        *changed,
+        *(f"version of {name}" for name, old in before.get("_files", {}).items() if now.get(name, old) != old),
+    ]
 
 
 def checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:

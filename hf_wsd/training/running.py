@@ -6,7 +6,6 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..corpora import count_senses, hold_out_documents, load_corpus, long_tail
 from ..corpora.loading import with_records
 from ..corpora.records import parse_records
 from ..errors import WSDError
@@ -17,7 +16,8 @@ from ..pretrained import model_folder
 from ..targets.gold import align_with_gold
 from ..targets.sense_examples import example_records
 from .corpus_examples import with_corpus_examples
-from .recipe import Recipe, RunArguments
+from .data import load_data, recounted
+from .recipe import Recipe
 from .resuming import checkpoint_to_resume, data_hashes, record_run, remove_checkpoints
 from .trainer import WSDTrainer
 
@@ -43,6 +43,9 @@ def _run(recipe: Recipe, output: Path, final_evaluation: bool) -> dict[str, floa
     model, processor = load_model(recipe)
     if inventory is not None:
         processor = processor.with_inventory(inventory)
+    if run.recount:
+        train, inventory = recounted(run, train, processor.resolver)
+        processor = processor.with_inventory(inventory)
     if run.inventory_examples:
         train = with_records(train, example_records(processor.inventory))
     if run.corpus_examples:
@@ -64,16 +67,6 @@ def _run(recipe: Recipe, output: Path, final_evaluation: bool) -> dict[str, floa
     if args.should_save:
         record_run(recipe, output, hashes, finished=True)
     return metrics
-
-
-def load_data(run: RunArguments) -> tuple[Any, Any]:
-    dev = load_corpus(run.eval_data, max_words=run.passage_words) if run.eval_data else None
-    train = load_corpus(run.train_data, max_words=run.passage_words, names=run.names)
-    counts = None if run.long_tail is None else count_senses(train)
-    if run.held_out_documents:
-        train, held_out = hold_out_documents(train, run.held_out_documents)
-        dev = held_out if dev is None else dev
-    return train if run.long_tail is None else long_tail(train, run.long_tail, counts), dev
 
 
 def load_model(recipe: Recipe) -> tuple[Any, Any]:
