@@ -13,6 +13,8 @@ from .errors import WSDError
 from .files import StrPath, read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv")
+#: How a cell starts if a spreadsheet would run it.
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _DELIMITERS = ",;\t|"
 # A table of one column has no delimiter, so its cells may hold any of those unquoted.
 _NO_DELIMITER = "\x1f"

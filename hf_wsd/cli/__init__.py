@@ -10,9 +10,17 @@ from collections.abc import Sequence
 from .. import __version__
 from ..errors import WSDError
 from ..output.terminal import printable
-from . import cache, evaluate, experiment, score, tag, train
+from . import cache, doubts, evaluate, experiment, score, tag, train
 
-_COMMANDS = {"tag": tag, "train": train, "evaluate": evaluate, "score": score, "cache": cache, "experiment": experiment}
+_COMMANDS = {
+    "tag": tag,
+    "doubts": doubts,
+    "train": train,
+    "evaluate": evaluate,
+    "score": score,
+    "cache": cache,
+    "experiment": experiment,
+}
 
 
 def _tune_process() -> None:

@@ -12,7 +12,8 @@ from ..files import JSONL_SUFFIXES, StrPath, content_suffix, read_lines
 from ..inventory.omw import OMW_SUFFIX
 from ..tables import TABLE_SUFFIXES
 from .corrections import Corrections, read_corrections
-from .jsonl import jsonl_records
+from .jsonl import jsonl_records, labelled_jsonl_records
+from .labelled_tables import labelled_records
 from .omw_examples import read_omw_examples
 from .plain_text import text_records
 from .raganato import default_key_file, read_raganato
@@ -61,9 +62,9 @@ def load_corpus(
             key_file = default_key_file(source)
         rows = read_raganato(source, key_file, max_words)
     elif suffix in JSONL_SUFFIXES:
-        rows = (_row(raw, record) for raw, record in jsonl_records(read_lines(source), source))
+        rows = (_row(raw, record) for raw, record in labelled_jsonl_records(source))
     elif suffix in TABLE_SUFFIXES:
-        rows = (_row(raw, record) for raw, record in table_records(source, labelled=True))
+        rows = (_row(raw, record) for raw, record in labelled_records(source))
     elif suffix == OMW_SUFFIX:
         rows = read_omw_examples(source)
     else:
@@ -107,7 +108,7 @@ def read_inputs(path: StrPath, join_lines: bool = True) -> Iterator[tuple[dict[s
             yield row, parse_record(row, f"{path}, record {index}")
         return
     if suffix in TABLE_SUFFIXES:
-        yield from table_records(path, labelled=False)
+        yield from table_records(path)
         return
     lines, ahead = itertools.tee(read_lines(path))
     first = next(filter(str.strip, ahead), "")

@@ -1,7 +1,6 @@
 """Reading CSV and TSV: a text on each row, with at most one target."""
 
 import itertools
-import logging
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,9 +10,7 @@ from ..files import StrPath, unix_line_ends
 from ..tables import Row, read_table
 from .records import Record, parse_record
 
-logger = logging.getLogger(__name__)
-
-_COLUMNS = ("id", "document", "word", "start", "end", "lemma", "pos", "sense")
+COLUMNS = ("id", "document", "word", "start", "end", "lemma", "pos", "sense")
 _COUNTING = (
     "They count from 0, and `end` is the first character after the word. "
     "If the columns `start` and `end` hold something else, such as times, rename them."
@@ -23,33 +20,26 @@ _WHOLE_NUMBER = re.compile(r"([0-9]{1,12})(?:[.,]00?)?")
 _NO_TARGETS = ("the", "a", "an", "i", "you", "he", "she", "it", "we", "they", "this", "that", "and", "but", "of", "to")
 
 
-def table_records(path: StrPath, labelled: bool) -> Iterator[tuple[dict[str, Any], Record]]:
-    """Yield each row as it was written and as a checked record. A row with no word is all to be tagged.
-
-    Args:
-        labelled: Read `sense` as the gold sense. Otherwise it is just another of the user's columns.
-    """
-    unlabelled = []
-    rows = read_table(path, ("text", "sense") if labelled else ("text",), _COLUMNS)
-    if rows and not labelled:
+def table_records(path: StrPath) -> Iterator[tuple[dict[str, Any], Record]]:
+    """Yield each row to tag, as it was written and as a checked record. A row with no word is all to be tagged."""
+    rows = read_table(path, ("text",), COLUMNS)
+    if rows:
         _refuse_ambiguous_columns(rows, path)
     for line, row in rows:
-        where = f"{path}, line {line}"
-        record = parse_record(unix_line_ends(row["text"]), where)
-        cells = {name: row.get(name, "").strip() or None for name in _COLUMNS}
-        gold = cells["sense"] if labelled else None
-        if labelled and not gold:
-            unlabelled.append(line)
-        if gold or cells["word"] or cells["start"] or cells["end"]:
-            try:
-                start, end = _span(row["text"], cells)
-            except WSDError as error:
-                raise WSDError(f"{where}: {error}") from None
-            target = {"start": start, "end": end, "gold": gold} | {name: cells[name] for name in ("id", "lemma", "pos")}
-            record = parse_record({"text": record.text, "targets": [target]}, where)
-        yield row | {"text": record.text}, record
-    if unlabelled:
-        logger.warning(f"{path}: {len(unlabelled):,} rows have no sense, the first on line {unlabelled[0]}.")
+        text, target = unix_line_ends(row["text"]), row_target(row, where := f"{path}, line {line}")
+        yield row | {"text": text}, parse_record({"text": text, "targets": target and [target]}, where)
+
+
+def row_target(row: dict[str, str], where: str, is_needed: bool = False) -> dict[str, Any] | None:
+    """Return the target that a row names, if it names one."""
+    cells = {name: row.get(name, "").strip() or None for name in COLUMNS}
+    if not (is_needed or cells["word"] or cells["start"] or cells["end"]):
+        return None
+    try:
+        start, end = _span(row["text"], cells)
+    except WSDError as error:
+        raise WSDError(f"{where}: {error}") from None
+    return {"start": start, "end": end} | {name: cells[name] for name in ("id", "lemma", "pos")}
 
 
 def _refuse_ambiguous_columns(rows: list[Row], path: StrPath) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 from rich.table import Column
 
 from ..errors import WSDError
+from ..tables import FORMULA
 from .jobs import Input, Row, further_fields, given_targets
 from .page import Tagged, html_chunks
 from .parquet import write_parquet
@@ -17,7 +18,6 @@ from .terminal import percent, plain, print_table
 
 _CSV_FIELDS = {f"wsd_{name}": name for name in ("id", *RESULT_TYPES, "candidates", "given", "record")}
 _LONGEST_REPEATED_CELL = 300
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 
 
@@ -76,7 +76,17 @@ def _cell(value: Any) -> str:
     """A spreadsheet would run a cell that starts like a formula, so such a cell gets an apostrophe."""
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     text = text.encode(errors="replace").decode()
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return f"'{text}" if FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _writer(stream: TextIO, delimiter: str) -> Any:
+    # All quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a text.
+    return csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
+
+
+def write_sheet(stream: TextIO, columns: Iterable[str], rows: Iterable[dict[str, Any]], delimiter: str) -> None:
+    header = list(columns)
+    _writer(stream, delimiter).writerows([header, *([_cell(row[name]) for name in header] for row in rows)])
 
 
 def _write_csv(stream: TextIO, rows: Iterable[Row], delimiter: str = ",") -> None:
@@ -87,8 +97,7 @@ def _write_csv(stream: TextIO, rows: Iterable[Row], delimiter: str = ",") -> Non
     if isinstance(rows, Iterator):  # A job's rows can be read again from disk. A stream's have to be held.
         rows = list(rows)
     columns = list(dict.fromkeys(name for raw, _ in rows for name in raw if name != "targets"))
-    # All quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of a text.
-    writer = csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer = _writer(stream, delimiter)
     writer.writerow(map(_cell, [*columns, *_CSV_FIELDS]))
     for number, (raw, results) in enumerate(rows, 1):
         cells = [_cell(raw.get(name)) for name in columns]

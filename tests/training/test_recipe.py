@@ -164,6 +164,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         "backbone_revision": "null",
         "held_out_documents": "[]",
         "model": "null",
+        "corrections": "null",
     }
     options |= {
         "train_data": data,
@@ -175,7 +176,7 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         options["frozen_layers"] = 1
     if name == "pconan-small-balanced.yaml":
         options["architecture"] = "pconan"
-    if name == "default.yaml":
+    if name in ("default.yaml", "semcor-only.yaml"):
         options |= {"encoders_from": "null", "example_layers": 1}
         options["inventory"] = tmp_path / "few.parquet"  # All of WordNet's examples would take a minute.
         senses = (sense for word in ("bank", "bat", "plant") for sense in wordnet.senses(word))
