@@ -22,7 +22,8 @@ from hf_wsd.recipes import RECIPES
 from hf_wsd.targets.sense_examples import example_records
 
 RECIPE = RECIPES / "default.yaml"
-FACTORS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 1)
+MASC = Path(__file__).parents[1] / "labels" / "masc-dev.jsonl.gz"
+FACTORS = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1)
 BONUSES = (0, 0.25, 0.5, 0.75, 1)
 TEMPERATURES = [round(0.6 + step / 20, 2) for step in range(25)]
 SLICES = ("lfs", "rare_sense", "unseen_sense", "unseen_lemma")
@@ -50,8 +51,10 @@ class Scored:
             return torch.nn.utils.rnn.pad_sequence([torch.tensor(row).float() for row in rows], True, value)
 
         self.logits = padded((prediction.probabilities for prediction in predictions), 0).log()
-        self.counts = padded(([sense.count or 0 for sense in own.senses] for own in self.targets), 0)
-        self.gold = padded(([sense.key in own.target.gold for sense in own.senses] for own in self.targets), 0)
+        self.counts = padded(([sense.count or 0 for sense in reading.senses] for reading in self.targets), 0)
+        self.gold = padded(
+            ([sense.key in reading.target.gold for sense in reading.senses] for reading in self.targets), 0
+        )
 
     def with_prior(self, prior: Prior) -> torch.Tensor:
         frequency = prior.factor * self.prior_weight * (self.counts + 0.5).log()
@@ -65,12 +68,12 @@ class Scored:
         scores, answers = logits.softmax(1).max(1)
         return [
             Instance(
-                own.target.gold,
-                (own.senses[answer].key,),
-                candidates=tuple(sense.key for sense in sorted(own.senses, key=lambda sense: -(sense.count or 0))),
+                reading.target.gold,
+                (reading.senses[answer].key,),
+                candidates=tuple(sense.key for sense in sorted(reading.senses, key=lambda sense: -(sense.count or 0))),
                 score=score,
             )
-            for own, answer, score in zip(self.targets, answers.tolist(), scores.tolist(), strict=True)
+            for reading, answer, score in zip(self.targets, answers.tolist(), scores.tolist(), strict=True)
         ]
 
 
@@ -89,12 +92,15 @@ class Development:
             "se07": (load_corpus(semeval2007), inventory),
         }
         if examples:
+            passages = load_corpus(MASC).to_list()
+            labelled = [row | {"targets": [target for target in row["targets"] if target["gold"]]} for row in passages]
+            data["masc"] = (labelled, inventory)
             sentences = example_records(SenseInventory.wordnet(), held_out=True)
             data["examples"] = (sentences, without_held_out_examples(inventory))
         tagged = {}
         for name, (corpus, senses) in data.items():
             predictions = Predictor(model, processor.with_inventory(senses), precision).predict(parse_records(corpus))
-            tagged[name] = [(record.text, prediction) for record, own in predictions for prediction in own]
+            tagged[name] = [(record.text, prediction) for record, found in predictions for prediction in found]
         self.documents = tagged["documents"] = tagged.pop("held_out") + tagged["se07"]
         self.sets = {
             name: Scored([prediction for _, prediction in pairs], model.prior.weight.item())
@@ -103,17 +109,18 @@ class Development:
 
     def scores(self, prior: Prior) -> dict[str, Any]:
         """Return each set's and slice's F1, and the temperature that fits best."""
-        logits = {name: own.with_prior(prior) for name, own in self.sets.items()}
+        logits = {name: scored.with_prior(prior) for name, scored in self.sets.items()}
         main_set = self.sets["documents"]
         temperature = min(TEMPERATURES, key=lambda value: main_set.cross_entropy(logits["documents"] / value))
         reports = {
-            name: build_report(own.instances(logits[name] / temperature), self.seen) for name, own in self.sets.items()
+            name: build_report(scored.instances(logits[name] / temperature), self.seen)
+            for name, scored in self.sets.items()
         }
         reports |= {name: reports["documents"]["slices"][name] for name in SLICES}
-        return {name: round(100 * own["f1"], 1) for name, own in reports.items()} | {
+        return {name: round(100 * report["f1"], 1) for name, report in reports.items()} | {
             "temperature": temperature,
             "calibration_error": round(reports["documents"]["calibration"]["error"], 3),
-            "targets": [own["targets"] for own in reports.values()],
+            "targets": [report["targets"] for report in reports.values()],
         }
 
     def errors(self) -> Iterator[dict[str, str]]:

@@ -35,7 +35,9 @@ def main() -> None:
         for record in load_corpus(args.corpus, names=False):
             if (document := record["document"]) in counts:
                 targets = [
-                    own for own in record["targets"] if len(processor.inventory.senses(own["lemma"], own["pos"])) > 1
+                    target
+                    for target in record["targets"]
+                    if len(processor.inventory.senses(target["lemma"], target["pos"])) > 1
                 ]
                 (train if counts[document] < args.examples else test).append(record | {"targets": targets})
                 counts[document] += len(targets)
@@ -45,10 +47,10 @@ def main() -> None:
         seconds = trainer.train().metrics["train_runtime"]
         after = trainer.evaluate()
     results = {
-        f"{name}_targets": sum(len(row["targets"]) for row in own)
-        for name, own in (("train", train), ("held_out", test))
+        f"{name}_targets": sum(len(row["targets"]) for row in rows)
+        for name, rows in (("train", train), ("held_out", test))
     }
-    for name in (f"{own}_{metric}" for own in sets for metric in ("f1", "lfs_f1")):
+    for name in (f"{title}_{metric}" for title in sets for metric in ("f1", "lfs_f1")):
         results[name] = [round(metrics[f"eval_{name}"], 4) for metrics in (before, after)]  # type: ignore[assignment]
     print(json.dumps(results | {"training_seconds": round(seconds), "peak_memory_gb": peak_memory_gb()}, indent=2))
 

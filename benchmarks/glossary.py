@@ -28,13 +28,23 @@ def main() -> None:
     args = parser.parse_args()
 
     wordnet, records = SenseInventory.wordnet(), load_corpus(args.data).to_list()
-    trained = {key for targets in load_corpus(args.train_data)["targets"] for own in targets for key in own["gold"]}
+    trained = {
+        key for targets in load_corpus(args.train_data)["targets"] for target in targets for key in target["gold"]
+    }
     targets = [
-        own for record in records for own in record["targets"] if len(wordnet.senses(own["lemma"], own["pos"])) > 1
+        target
+        for record in records
+        for target in record["targets"]
+        if len(wordnet.senses(target["lemma"], target["pos"])) > 1
     ]
-    rare = [own for own in targets if not any(key in trained or wordnet[key].count for key in own["gold"])]
-    keys, words = {key for own in rare for key in own["gold"]}, {(own["lemma"], own["pos"]) for own in rare}
-    everyday = [own for own in targets if (own["lemma"], own["pos"]) in words and keys.isdisjoint(own["gold"])]
+    rare = [target for target in targets if not any(key in trained or wordnet[key].count for key in target["gold"])]
+    keys, words = (
+        {key for target in rare for key in target["gold"]},
+        {(target["lemma"], target["pos"]) for target in rare},
+    )
+    everyday = [
+        target for target in targets if (target["lemma"], target["pos"]) in words and keys.isdisjoint(target["gold"])
+    ]
 
     # In a glossary the order of senses says nothing, and neither may WordNet's.
     senses = sorted((sense for word in words for sense in wordnet.senses(*word)), key=lambda sense: sense.definition)
@@ -53,9 +63,13 @@ def main() -> None:
     }
     results: dict[str, Any] = {}
     for name, chosen in (("rare", rare), ("everyday", everyday)):
-        ids = {own["id"] for own in chosen}
-        subset = [record | {"targets": [own for own in record["targets"] if own["id"] in ids]} for record in records]
-        chance = statistics.mean(len(own["gold"]) / len(wordnet.senses(own["lemma"], own["pos"])) for own in chosen)
+        ids = {target["id"] for target in chosen}
+        subset = [
+            record | {"targets": [target for target in record["targets"] if target["id"] in ids]} for record in records
+        ]
+        chance = statistics.mean(
+            len(target["gold"]) / len(wordnet.senses(target["lemma"], target["pos"])) for target in chosen
+        )
         results[name] = {"targets": len(chosen), "random": round(chance, 4)}
         for title, predictor in predictors.items():
             results[name][title] = round(build_report(predict_instances(predictor, subset))["f1"], 4)

@@ -1,13 +1,13 @@
 """Train the default model's heads without each ingredient in turn, and score the development data.
 
-It starts from the run of `adapters.yaml`, as the default recipe does, unless it has a first stage of its own.
+It trains on SemCor alone, from the run of the recipe `semcor-adapters`, unless it has a first stage of its own.
 """
 
 import argparse
 import json
 from pathlib import Path
 
-from development import RECIPE, Development, Prior
+from development import Development, Prior
 
 from hf_wsd.training.recipe import load_recipe
 from hf_wsd.training.running import run_recipe
@@ -40,7 +40,7 @@ FIRST_STAGES: dict[str, dict[str, str]] = {
 def train(folder: Path, changes: dict[str, str]) -> None:
     if not (folder / "model.safetensors").exists():
         settings = changes | {"output_dir": str(folder), "logging_strategy": "no"}
-        run_recipe(load_recipe(RECIPE, settings), final_evaluation=False)
+        run_recipe(load_recipe("semcor-only", settings), final_evaluation=False)
 
 
 def main() -> None:

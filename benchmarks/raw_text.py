@@ -32,7 +32,9 @@ def main() -> None:
         model.config.reading_weight = weight
         reports = {name: build_report(predict_instances(*pair, raw_text=True)) for name, pair in sets.items()}
         print(
-            json.dumps({"reading_weight": weight} | {name: round(100 * own["f1"], 1) for name, own in reports.items()})
+            json.dumps(
+                {"reading_weight": weight} | {name: round(100 * report["f1"], 1) for name, report in reports.items()}
+            )
         )
 
 

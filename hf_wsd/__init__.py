@@ -15,6 +15,7 @@ from .evaluation import load_metric
 from .evaluation.loading import METRIC_PATH
 from .inference import TASK, WordSenseDisambiguationPipeline
 from .inference.architectures import ARCHITECTURES
+from .inference.loading import load
 from .inventory import Sense, SenseInventory
 from .modeling import DisentangledBiEncoderConfig, DisentangledBiEncoderForWSD, PconanConfig, PconanForWSD
 from .output.schema import result_feature
@@ -42,6 +43,7 @@ __all__ = [
     "WordSenseDisambiguationPipeline",
     "default_model",
     "hold_out_documents",
+    "load",
     "load_corpus",
     "load_metric",
     "long_tail",

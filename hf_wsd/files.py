@@ -83,7 +83,7 @@ def read_lines(path: StrPath) -> Iterator[str]:
     """Yield the lines of a UTF-8 file without their line ends, as they are read. The path `-` is standard input."""
     try:
         with _opened(path) as file:
-            for number, line in enumerate((own for piece in file for own in piece.splitlines()), 1):
+            for number, line in enumerate((line for piece in file for line in piece.splitlines()), 1):
                 yield line.decode("utf-8-sig" if number == 1 else "utf-8")
     except UnicodeDecodeError as error:
         raise _not_utf_8(path, number) from error

@@ -15,15 +15,19 @@ from hf_wsd.inference.loading import load_saved
 from hf_wsd.pretrained.assembly import SHIPPED, assemble
 from hf_wsd.training.resuming import RECIPE_FILE
 
+NOTE = Path(__file__).parents[1] / "labels" / "card-note.txt"
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="the run's output_dir")
     parser.add_argument("eval_data", type=Path, help="scored with the exported weights, for the model card")
-    parser.add_argument("--output", type=Path, default=SHIPPED)
+    parser.add_argument("--output", type=Path, default=SHIPPED / "default")
+    parser.add_argument("--note", type=Path, default=NOTE, help="a text about the training data, for the card")
     args = parser.parse_args()
 
+    note = " ".join(args.note.read_text(encoding="utf-8").split())
     corpus = load_corpus(args.eval_data)
-    export_difference(args.run, json.loads((args.run / RECIPE_FILE).read_text(encoding="utf-8")), args.output)
+    export_difference(args.run, json.loads((args.run / RECIPE_FILE).read_text(encoding="utf-8")), args.output, note)
     with tempfile.TemporaryDirectory() as cache:
         model, processor = load_saved(str(assemble(args.output, Path(cache))), {}, {})
         report = build_report(predict_instances(Predictor(model, processor), corpus))

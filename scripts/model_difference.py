@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save
 
 from hf_wsd.errors import WSDError
 from hf_wsd.files import sha256
 from hf_wsd.modeling import DisentangledBiEncoderForWSD
 from hf_wsd.pretrained.assembly import MANIFEST_FILE, WEIGHTS_FILE, backbone_folder
+from hf_wsd.pretrained.storage import write_difference
 from hf_wsd.processing import DisentangledBiEncoderProcessor
 from hf_wsd.sharing.history import data_name
 
@@ -25,18 +25,22 @@ _BACKBONE_FILES = (
 )
 
 
-def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) -> None:
-    """Write the manifest and weights that `assemble` reads. Matrices are rounded to fp16.
+def export_difference(trained: Path, recipe: dict[str, Any], destination: Path, note: str | None = None) -> None:
+    """Write the manifest and weights that `assemble` reads.
 
     Args:
         trained: A saved model.
         recipe: Its `backbone`, and any `backbone_revision` and `encoder_settings`.
+        note: What the card says about the training data.
     """
     name, revision = recipe["backbone"], recipe.get("backbone_revision")
     backbone = backbone_folder(name, revision, _BACKBONE_FILES)
     model = DisentangledBiEncoderForWSD.from_pretrained(trained)
     processor = DisentangledBiEncoderProcessor.from_pretrained(trained)
-    data = [data_name(recipe.get("train_data", "semcor"))]
+    corpora = recipe.get("train_data", "semcor")
+    data = list(map(data_name, [corpora] if isinstance(corpora, str) else corpora))
+    if recipe.get("corrections"):
+        data.append("model-labelled corrections to SemCor")
     if recipe.get("inventory_examples"):
         data.append(f"the examples of {processor.inventory.name}")
     manifest: dict[str, Any] = {
@@ -49,6 +53,7 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
         "history": {
             "base_model": None if Path(name).is_dir() else name,
             "data": data,
+            "note": note,
         },
         "scores": {},
     }
@@ -59,11 +64,9 @@ def export_difference(trained: Path, recipe: dict[str, Any], destination: Path) 
     weights, original = model.state_dict(), fresh.state_dict()
     if not all(torch.equal(weights[key], original[key]) for key in frozen):
         raise WSDError(f"The frozen weights in {trained} are not those of {name}.")
-    difference = {
-        key: weight.half() if weight.dim() > 1 else weight for key, weight in weights.items() if key not in frozen
-    }
     destination.mkdir(parents=True, exist_ok=True)
-    (destination / WEIGHTS_FILE).write_bytes(save(difference))
+    difference = {key: weight for key, weight in weights.items() if key not in frozen}
+    write_difference(destination / WEIGHTS_FILE, difference, processor.inventory)
     _write_manifest(destination, manifest)
 
 

@@ -107,7 +107,7 @@ def either_wsd(request, wsd, backbone):
 
 @pytest.fixture(scope="session")
 def default_wsd():
-    return pipeline("word-sense-disambiguation")
+    return hf_wsd.load()
 
 
 @pytest.fixture

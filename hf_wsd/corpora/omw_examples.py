@@ -25,7 +25,7 @@ def read_omw_examples(path: StrPath) -> Iterator[dict[str, Any]]:
             found = [(*match.span(), lemma) for lemma in file.lemmas[offset] for match in _mentions(lemma, text)]
             if not found:
                 continue
-            start, end, lemma = max(found, key=lambda own: own[1] - own[0])
+            start, end, lemma = max(found, key=lambda span: span[1] - span[0])
             alone = all(start <= other[0] and other[1] <= end for other in found)
             has_context = any(map(str.isalpha, text[:start] + text[end:]))
             if alone and has_context and rivals[lemma, offset[-1]] > 1:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from transformers import AutoConfig
+from transformers import AutoConfig, pipeline
 
 from ..devices import resolve_device
 from ..errors import WSDError, loading
+from ..files import StrPath
 from ..inventory import SenseInventory
 from ..pretrained import model_folder
 from .architectures import Architecture, architecture_of
@@ -53,3 +54,9 @@ def load_pipeline(
     device = resolve_device(device)
     loaded, processor = load_saved(model_folder(model), {}, processor_settings or {})
     return WordSenseDisambiguationPipeline(loaded, processor, inventory, precision, device=device, task=TASK)
+
+
+def load(model: StrPath = "default", **options: Any) -> WordSenseDisambiguationPipeline:
+    """Return the pipeline of a shipped model, a folder or a Hub id. `options` are those of `pipeline`."""
+    with loading("model", model):
+        return pipeline(TASK, model_folder(model), **options)  # type: ignore[call-overload]

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from accelerate.state import GradientState
 from huggingface_hub import HfApi
 from torch import Tensor
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
@@ -173,7 +174,8 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
         passages = [(record.text, self.resolver.resolve(record)) for record in parsed]
         if not any(targets for _, targets in passages):
             raise WSDError("These records have no targets, so there is nothing to score.")
-        return passages, any(map(_has_place_for_gold, records))
+        # Under `Trainer`, every batch of partly labelled data needs labels, or their rows would not match the logits'.
+        return passages, GradientState().in_dataloader or any(map(_has_place_for_gold, records))
 
     def _cached_subwords(self, texts: Sequence[str]) -> list[Sequence[int]]:
         """Tokenise glosses. The same ones come up again and again, so the results are kept."""
@@ -193,7 +195,7 @@ class WSDProcessor(InstalledCode, ProcessorMixin):
 
 
 def _has_place_for_gold(record: Any) -> bool:
-    """Every batch of a partly labelled dataset needs labels, or their rows would not line up with the logits'."""
+    """It tells a dataset that may be labelled, even in a loader's worker process, which knows of no `Trainer`."""
     if not isinstance(record, Mapping) or "targets" not in record:
         return False
     return record["targets"] is None or any("gold" in target for target in record["targets"])

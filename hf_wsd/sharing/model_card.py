@@ -59,6 +59,7 @@ def model_card(model: WSDModel, processor: WSDProcessor, name: str) -> str:
         base_model=fields["base_model"],
         license=fields["license"],
         data=history.get("data", ()),
+        note=history.get("note"),
         scores=scores,
         inventory=processor.inventory,
     )

@@ -1,5 +1,6 @@
 """A recipe's data: its corpora joined and corrected, its development data, and the tag counts that they give."""
 
+import logging
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,12 +11,13 @@ from ..corpora import count_senses, hold_out_documents, load_corpus, long_tail
 from ..corpora.corrections import Corrections, read_corrections
 from ..corpora.records import parse_records
 from ..corpora.semcor import replaced_senses
-from ..errors import WSDError
 from ..inventory import SenseInventory
 from ..sharing.history import data_name
 from ..targets import TargetResolver
 from ..targets.gold import align_with_gold
 from .recipe import RunArguments
+
+logger = logging.getLogger(__name__)
 
 
 def load_data(run: RunArguments) -> tuple[Dataset, Dataset | None]:
@@ -31,12 +33,11 @@ def load_data(run: RunArguments) -> tuple[Dataset, Dataset | None]:
 
 def load_training_corpus(run: RunArguments) -> Dataset:
     """Return all the recipe's corpora as one, with its held-out documents still in it."""
-    is_semcor = {source: source.lower() == "semcor" for source in run.corpora}
-    if run.corrections and not any(is_semcor.values()):
-        raise WSDError("`corrections` are for SemCor, and `train_data` does not name it. Add --corrections null.")
+    if run.corrections and not _has_semcor(run):
+        logger.warning(f"{run.corrections} is not used: it corrects `semcor`, which `train_data` does not name.")
     options: dict[str, Any] = {"max_words": run.passage_words, "names": run.names}
     corpora = [
-        load_corpus(source, **options, corrections=_corrections(run) if is_semcor[source] else None)
+        load_corpus(source, **options, corrections=_corrections(run) if source.lower() == "semcor" else None)
         for source in run.corpora
     ]
     corpus = corpora[0] if len(corpora) == 1 else _joined(corpora)
@@ -47,9 +48,13 @@ def load_training_corpus(run: RunArguments) -> Dataset:
     return corpus
 
 
+def _has_semcor(run: RunArguments) -> bool:
+    return "semcor" in map(str.lower, run.corpora)
+
+
 def _corrections(run: RunArguments) -> Corrections:
     """Held-out documents keep SemCor's own labels, so that they can show whether the corrections help."""
-    corrections = read_corrections(run.corrections) if run.corrections else {}
+    corrections = read_corrections(run.corrections) if run.corrections and _has_semcor(run) else {}
     return {place: correction for place, correction in corrections.items() if place[0] not in run.held_out_documents}
 
 

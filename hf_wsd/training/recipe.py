@@ -67,11 +67,13 @@ def _fields(owner: Any) -> dict[str, Any]:
 
 
 _RUN, _TRAINING = _fields(RunArguments), _fields(WSDTrainingArguments)
-_MODEL = {name: kind for own in ARCHITECTURES.values() for name, kind in own.model.config_class.setting_types().items()}
+_MODEL = {
+    name: kind for entry in ARCHITECTURES.values() for name, kind in entry.model.config_class.setting_types().items()
+}
 _PROCESSOR = {
-    name: inspect.signature(own.processor).parameters[name].annotation
-    for own in ARCHITECTURES.values()
-    for name in own.processor.setting_names()
+    name: inspect.signature(entry.processor).parameters[name].annotation
+    for entry in ARCHITECTURES.values()
+    for name in entry.processor.setting_names()
 }
 _UNRECORDED = ("output_dir", "overwrite", "resume_from_checkpoint", "hub_token")
 _TYPES = (

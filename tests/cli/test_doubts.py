@@ -78,7 +78,7 @@ def test_a_filled_sheet_is_training_data(rows, tmp_path, delimiter, caplog, word
     answers = ["2 bank.n.01", "0", ""]
     filled = write(
         tmp_path / "filled.csv",
-        [row | {"sense": own} for row, own in zip(rows, answers, strict=True)],
+        [row | {"sense": answer} for row, answer in zip(rows, answers, strict=True)],
         delimiter=delimiter,
     )
     banks = [sense.key for sense in wordnet.senses("bank", "NOUN")]

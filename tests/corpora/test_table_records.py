@@ -11,7 +11,11 @@ def words(tmp_path):
     def words(content):
         (tmp_path / "in.csv").write_bytes(content.encode())
         rows = load_corpus(tmp_path / "in.csv")
-        return [(row["text"][own["start"] : own["end"]], own["start"]) for row in rows for own in row["targets"] or ()]
+        return [
+            (row["text"][target["start"] : target["end"]], target["start"])
+            for row in rows
+            for target in row["targets"] or ()
+        ]
 
     return words
 
@@ -19,7 +23,7 @@ def words(tmp_path):
 def test_a_labelled_row_is_a_record_with_one_target():
     corpus = load_corpus(DATA / "labelled.csv")
     assert list(corpus["id"]) == ["007", "008", "009"]
-    assert [(own["start"], own["end"]) for (own,) in corpus["targets"]] == [(15, 19), (4, 16), (1, 6)]
+    assert [(target["start"], target["end"]) for (target,) in corpus["targets"]] == [(15, 19), (4, 16), (1, 6)]
     assert corpus[0]["targets"][0]["gold"] == ["bank%1:17:01::"]
 
 

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from tiny import arbitrary_records
 from hf_wsd import DisentangledBiEncoderForWSD, DisentangledBiEncoderProcessor, WSDError
 from hf_wsd.pretrained import assembly
 from hf_wsd.pretrained.assembly import MANIFEST_FILE, assemble
+from hf_wsd.pretrained.storage import read_difference, write_difference
 
 
 @pytest.fixture
@@ -31,9 +33,20 @@ def test_backbone_plus_difference_is_the_trained_model(source, saved_model, tmp_
         return DisentangledBiEncoderForWSD.from_pretrained(folder)(**batch).logits
 
     folder = assemble(source, tmp_path / "cache")
-    torch.testing.assert_close(logits(folder), logits(saved_model), atol=0.01, rtol=0)
+    torch.testing.assert_close(logits(folder), logits(saved_model), atol=0.05, rtol=0)
     shutil.rmtree(tmp_path / "backbone")
     assert assemble(source, tmp_path / "cache") == folder
+
+
+def test_tag_counts_are_shipped_and_weights_take_a_byte_each(wordnet, tmp_path):
+    recounted = wordnet.with_senses([dataclasses.replace(wordnet["bank%1:17:01::"], count=99)])
+    weights = {"matrix": torch.randn(300, 300) * torch.logspace(-3, 3, 300)[:, None], "vector": torch.randn(3)}
+    write_difference(tmp_path / "difference", weights, recounted)
+    loaded, inventory = read_difference(tmp_path / "difference")
+    assert inventory.digest() == recounted.digest()
+    assert ((loaded["matrix"] - weights["matrix"]).norm(dim=1) < 0.02 * weights["matrix"].norm(dim=1)).all()
+    assert torch.equal(loaded["vector"], weights["vector"])
+    assert (tmp_path / "difference").stat().st_size < 1.05 * 300**2
 
 
 def test_an_interrupted_first_run_leaves_no_model(source, tmp_path, monkeypatch):

@@ -10,12 +10,20 @@ from hf_wsd.pretrained.assembly import MANIFEST_FILE, SHIPPED
 
 
 def test_the_shipped_files_are_small():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir() if file.suffix in (".safetensors", ".json")) < 18e6
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*") if file.suffix in (".safetensors", ".json")) < 18e6
+
+
+def test_load_takes_a_folder_and_the_pipelines_arguments_and_names_what_it_lacks(saved_model, wsd, tmp_path):
+    assert hf_wsd.load(saved_model, top_k=2)("a river bank") == wsd("a river bank", top_k=2)
+    with pytest.raises(hf_wsd.WSDError, match="Cannot load the model"):
+        hf_wsd.load(tmp_path / "no" / "such")
+    with pytest.raises(hf_wsd.WSDError, match="no model 'tiny', only: default"):
+        hf_wsd.default_model("tiny")
 
 
 def test_the_shipped_model_has_the_recipes_settings():
     recipe = yaml.safe_load((ROOT / "hf_wsd" / "recipes" / "default.yaml").read_text())
-    manifest = json.loads((SHIPPED / MANIFEST_FILE).read_text())
+    manifest = json.loads((SHIPPED / "default" / MANIFEST_FILE).read_text())
     shipped = manifest | manifest["model"] | manifest["processor"]
     both = shipped.keys() & recipe.keys()
     assert {name: shipped[name] for name in both} == {name: recipe[name] for name in both}

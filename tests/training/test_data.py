@@ -12,7 +12,8 @@ from hf_wsd.training.data import load_data, recounted
 from hf_wsd.training.recipe import RunArguments
 
 SENTENCE = """<contextfile><s snum="7"><wf pos="DT">The</wf><punc>,</punc>
-<wf pos="NN" lemma="bank" lexsn="1:17:01::">bank</wf><wf pos="NN" lemma="bat" lexsn="1:05:00::">bat</wf></s></contextfile>"""
+<wf pos="NN" lemma="bank" lexsn="1:17:01::">bank</wf>
+<wf pos="NN" lemma="bat" lexsn="1:05:00::">bat</wf></s></contextfile>"""
 HEADER = "document\tsentence\tword\ttext\tsenses\n"
 
 

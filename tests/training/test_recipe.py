@@ -164,7 +164,6 @@ def test_every_recipe_trains_a_tiny_backbone(cli, name, recipe, backbone, backbo
         "backbone_revision": "null",
         "held_out_documents": "[]",
         "model": "null",
-        "corrections": "null",
     }
     options |= {
         "train_data": data,

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from datasets import Dataset
 from tiny import ADAPTED, ONE_PLAIN_STEP, QUIET, arbitrary_records, candidate_scores, new_model, trained_weights
 from transformers import Trainer, TrainingArguments
 
@@ -92,7 +91,7 @@ def test_predict_gives_the_pipelines_scores_and_evaluates_metrics(either_wsd, ma
 def test_the_stock_predict_has_a_row_of_logits_and_of_labels_for_each_target(either_wsd, tmp_path):
     model, processor = either_wsd.model, either_wsd.processor
     args = TrainingArguments(str(tmp_path), remove_unused_columns=False, per_device_eval_batch_size=3, **QUIET)
-    output = Trainer(model, args, processor).predict(Dataset.from_list(PARTLY_LABELLED))
-    batch = processor(PARTLY_LABELLED)
+    rows = ["a river bank"] * 3 + PARTLY_LABELLED
+    output, batch = Trainer(model, args, processor).predict(rows), processor(rows)
     assert np.array_equal(output.label_ids == 1, batch["labels"].bool())
     assert np.array_equal(output.predictions.argmax(1), model(**batch).logits.argmax(1))

@@ -1,6 +1,6 @@
 # Table 3 of Zhang et al., at their scale. It needs a GPU.
 #   hf-wsd experiment ablation-paper --data ALL.data.xml --eval_data semeval2007.data.xml
-recipe: ../paper-base.yaml
+recipe: paper-base
 output_dir: runs/ablation-paper
 feature_correlation: true
 arms:

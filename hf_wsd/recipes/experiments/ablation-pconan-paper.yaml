@@ -1,6 +1,6 @@
 # Table 3 of Fukumoto and Asakawa, at their scale. It needs a GPU.
 #   hf-wsd experiment ablation-pconan-paper --data ALL.data.xml --eval_data semeval2007.data.xml
-recipe: ../pconan-paper.yaml
+recipe: pconan-paper
 output_dir: runs/ablation-pconan-paper
 arms:
   no-masks: {mask_rules: "", perturbation_weight: 0}

@@ -1,6 +1,6 @@
 # Table 3 of Fukumoto and Asakawa, on two cores.
 #   hf-wsd experiment ablation-pconan --data ALL.data.xml semeval2007.data.xml
-recipe: ../pconan-small.yaml
+recipe: pconan-small
 output_dir: runs/ablation-pconan
 seeds: [0, 1]
 # Every rule has an effect only under sequential positions.

@@ -1,6 +1,6 @@
 # Table 3 of Zhang et al., on two cores.
 #   hf-wsd experiment ablation --data ALL.data.xml semeval2007.data.xml
-recipe: ../bi-encoder-small.yaml
+recipe: bi-encoder-small
 output_dir: runs/ablation
 seeds: [0, 1, 2]
 feature_correlation: true
