@@ -21,6 +21,8 @@ from .backbones import HUB_OPTIONS, load_backbone
 from .losses import LossTerms
 from .views import unwrapped
 
+_TOKEN = re.compile(r"^\w*token|\bhf_[A-Za-z0-9]{20}")
+
 
 class SelfInitialising(nn.Module):
     """A module whose weights start as its `reset_parameters` says, and not at random as transformers' do."""
@@ -41,6 +43,9 @@ class WSDConfig(InstalledCode, PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, "This model")
         self.format_version = FORMAT_VERSION  # Loading migrates an older one.
+        if card := (self.history or {}).get("card"):  # 0.1 took any keyword for a field of the card, a token too.
+            kept = {name: value for name, value in card.items() if not _TOKEN.search(f"{name} {value}")}
+            self.history = self.history | {"card": kept}
         super().__post_init__(**kwargs)
         family = type(self).__name__.removesuffix("Config")
         self.auto_map = auto_map(AutoConfig=f"{family}Config", AutoModel=f"{family}ForWSD")

@@ -1,7 +1,6 @@
 """What a model was made from and how it scored. It is kept in the config, so it travels with the weights."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
@@ -56,19 +55,10 @@ def current_scores(model: WSDModel, processor: WSDProcessor) -> dict[str, dict[s
 
 
 def refresh_history(model: WSDModel, processor: WSDProcessor) -> None:
-    """Bring a history that 0.1 wrote up to date. Its card fields could hold a token, and its scores a weaker stamp."""
-    history = dict(model.config.history or {})
-    if "card" in history:
-        history["card"] = {
-            name: value for name, value in history["card"].items() if "token" not in name and not _is_token(value)
-        }
+    """Give the scores of a model that 0.1 saved today's stamp. 0.1's was a weaker one, with spaces in it."""
+    history = model.config.history or {}
     if " " in history.get("scored", ""):
-        history["scored"] = _state_as_saved(model, processor, history["scored"])
-    model.config.history = history or model.config.history
-
-
-def _is_token(value: object) -> bool:
-    return isinstance(value, str) and re.fullmatch(r"hf_[A-Za-z0-9]{20,}", value) is not None
+        model.config.history = history | {"scored": _state_as_saved(model, processor, history["scored"])}
 
 
 def _state(model: WSDModel, processor: WSDProcessor) -> str:
