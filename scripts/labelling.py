@@ -43,7 +43,7 @@ def write_pages(rows: list[dict[str, str]], folder: Path, prefix: str, numbers: 
 
 def read_answers(folder: Path, prefix: str) -> dict[int, str]:
     """Return the answers, such as `6:1 7:1/2 8:0`, to the items that are on each file's own page."""
-    answers = {}
+    answers: dict[int, str] = {}
     for file in sorted(folder.glob(f"{prefix}*.answers")):
         asked = set(re.findall(r"(?m)^#(\d+) ", file.with_suffix(".txt").read_text(encoding="utf-8")))
         given = re.findall(r"(\d+):([\d/]+)", file.read_text(encoding="utf-8"))

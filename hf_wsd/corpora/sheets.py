@@ -76,7 +76,7 @@ def sheet_answer(row: dict[str, str]) -> tuple[str, list[str] | None]:
     if answer.lower() in ("0", NO_SENSE):
         return text, []
     numbered = {str(number): key for number, key in enumerate(keys, 1)}
-    chosen = []
+    chosen: list[Any] = []
     for name in [answer] if answer in keys else re.split(r"[\s,;]+|(?<=\d)/(?=\d)", answer):
         key = numbered.get(name, name)
         if key not in keys and (sense := SenseInventory.wordnet().find(name, [row["lemma"]])):
