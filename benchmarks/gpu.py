@@ -20,7 +20,7 @@ def main() -> None:
     for words in (
         ("-m", "pytest", "tests/modeling", "tests/inference", "tests/training"),  # They take a GPU if there is one.
         ("benchmarks/comparison.py", str(args.data.resolve())),
-        ("benchmarks/training.py", "adapters"),
+        ("benchmarks/training.py", "semcor-adapters"),
         ("benchmarks/training.py", "pconan-small"),
     ):
         subprocess.run([sys.executable, *words], cwd=ROOT, check=True)

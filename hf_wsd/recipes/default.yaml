@@ -41,9 +41,9 @@ projection_dropout: 0.1
 head_rank: 64
 similarity: cosine
 frequency_prior: true
-prediction_prior_factor: 0.6
-prediction_unseen_bonus: 0.5
-temperature: 1.1
+prediction_prior_factor: 0.5
+prediction_unseen_bonus: 0.75
+temperature: 1.4
 reading_weight: 1.0
 
 # Training

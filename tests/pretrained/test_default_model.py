@@ -81,8 +81,10 @@ def test_it_is_an_ordinary_saved_folder():
 
 
 @pytest.mark.slow
-def test_it_beats_the_first_sense_by_far_on_the_development_set(default_wsd, benchmark_data):
+def test_it_scores_what_its_card_says_on_the_development_set(default_wsd, benchmark_data):
     corpus = hf_wsd.load_corpus(benchmark_data / "raganato" / "semeval2007" / "semeval2007.data.xml")
-    report = build_report(predict_instances(default_wsd.predictor, corpus.to_list()[::4]))  # All takes minutes.
-    assert report["targets"] > 100
-    assert report["f1"] > max(0.68, report["first_sense_f1"] + 0.1)
+    report = build_report(predict_instances(default_wsd.predictor, corpus))
+    published = json.loads((SHIPPED / "default" / MANIFEST_FILE).read_text())["scores"]["semeval2007.data.xml"]["f1"]
+    assert report["targets"] == 455
+    assert published > 0.76
+    assert report["f1"] == pytest.approx(published, abs=0.016)  # Another precision moves a few close answers.
