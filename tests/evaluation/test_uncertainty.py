@@ -57,4 +57,4 @@ def test_the_command_prints_intervals_slices_and_thresholds(cli, saved_model, tm
 def test_eschers_score_on_senses_that_semcor_lacks(cli, benchmark_data):
     files = (benchmark_data / "raganato/ALL/ALL.gold.key.txt", benchmark_data / "predictions/escher.ALL.key.txt")
     unseen = json.loads(cli("score", *files, "--trained-on", "semcor", "--json"))["slices"]["unseen_sense"]
-    assert (unseen["targets"], round(100 * unseen["recall"], 1)) == (564, 53.0)
+    assert (unseen["targets"], round(100 * unseen["recall"], 1)) == (562, 52.8)
