@@ -95,8 +95,8 @@ def load_model(recipe: Recipe) -> tuple[Any, Any]:
 def _take_encoders(model: Any, name: str) -> None:
     trained, _ = load_saved(model_folder(name), {}, {})
     try:
-        for own, theirs in zip(model.encoders(), trained.encoders(), strict=True):
-            own.load_state_dict(theirs.state_dict())
+        for new, old in zip(model.encoders(), trained.encoders(), strict=True):
+            new.load_state_dict(old.state_dict())
         alike = getattr(model.config, "adapter_alpha", None) == getattr(trained.config, "adapter_alpha", None)
     except (RuntimeError, ValueError):
         alike = False
