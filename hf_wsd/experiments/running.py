@@ -85,7 +85,7 @@ class Experiment:
         if not is_finished(folder):
             logger.warning(f"Training {folder}.")
             run_recipe(recipe, final_evaluation=False)  # Only the test sets' scores are reported.
-        elif changed := changes(recipe, folder):
+        elif changed := changes(recipe, folder, data_hashes(recipe)):
             raise WSDError(f"{folder} was trained with another {', '.join(changed)}. Choose another --output_dir.")
 
     @cached_property

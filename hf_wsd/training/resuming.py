@@ -33,27 +33,25 @@ def record_run(recipe: Recipe, output: Path, hashes: dict[str, list[str]], finis
 
 def is_finished(output: Path) -> bool:
     """Tell whether the folder holds a model that no run is still on its way to replace."""
-    has_model = any(output.glob("model*.safetensors"))
-    return has_model and _read_json(output / RECIPE_FILE).get("_finished", True)
+    return _has_model(output) and _read_json(output / RECIPE_FILE).get("_finished", True)
 
 
-def changes(recipe: Recipe, output: Path) -> list[str]:
+def changes(recipe: Recipe, output: Path, hashes: dict[str, list[str]]) -> list[str]:
     """Name the settings and the files in which a recipe differs from the run in `output`."""
     before = _read_json(output / RECIPE_FILE)
     names = sorted(name for name in before | recipe.settings if not name.startswith("_"))
     changed = [name for name in names if before.get(name) != recipe.settings.get(name)]
-    now = data_hashes(recipe)
     return [
         *changed,
-        *(f"version of {name}" for name, old in before.get("_files", {}).items() if now.get(name, old) != old),
+        *(f"version of {name}" for name, old in before.get("_files", {}).items() if hashes.get(name, old) != old),
     ]
 
 
-def checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
+def checkpoint_to_resume(recipe: Recipe, output: Path, hashes: dict[str, list[str]]) -> str | None:
     """Return the last whole checkpoint of this run, or None to start afresh. Refuse to harm another run."""
     # Trainer writes its state last, so a checkpoint without a whole one was cut short.
     whole = [str(folder) for folder in _checkpoints(output) if _read_json(folder / "trainer_state.json")]
-    finished, changed = is_finished(output), changes(recipe, output)
+    finished, changed = is_finished(output), changes(recipe, output, hashes)
     if not (finished or changed):
         return whole[-1] if whole else None
     if recipe.run.overwrite:
@@ -63,7 +61,7 @@ def checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
             f"{output} holds an unfinished run with another {', '.join(changed)}. Choose another --output_dir, "
             f"add --overwrite true, or go on regardless with --resume_from_checkpoint {whole[-1]}."
         )
-    if any(output.glob("model*.safetensors")):
+    if _has_model(output):
         raise WSDError(f"{output} already holds a model. Choose another --output_dir, or add --overwrite true.")
     return None
 
@@ -71,6 +69,10 @@ def checkpoint_to_resume(recipe: Recipe, output: Path) -> str | None:
 def remove_checkpoints(output: Path) -> None:
     for folder in _checkpoints(output):
         shutil.rmtree(folder)
+
+
+def _has_model(output: Path) -> bool:
+    return any(output.glob("model*.safetensors"))
 
 
 def _checkpoints(output: Path) -> list[Path]:

@@ -36,7 +36,8 @@ def run_recipe(recipe: Recipe, final_evaluation: bool = True) -> dict[str, float
 
 def _run(recipe: Recipe, output: Path, final_evaluation: bool) -> dict[str, float]:
     run, args = recipe.run, recipe.training
-    checkpoint, hashes = args.resume_from_checkpoint or checkpoint_to_resume(recipe, output), data_hashes(recipe)
+    hashes = data_hashes(recipe)
+    checkpoint = args.resume_from_checkpoint or checkpoint_to_resume(recipe, output, hashes)
     train, dev = load_data(run)
     inventory = load_inventory(run.inventory, run.with_wordnet, run.glosses)
     set_seed(args.seed)
